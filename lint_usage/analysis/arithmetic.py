@@ -1,0 +1,240 @@
+"""`+`, `-`, `*` and their kin, on counts, text, lists and clocks."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from lint_usage.analysis import access, counts, usage
+from lint_usage.analysis.changes import Cause, Changing, text, transformed
+from lint_usage.analysis.counts import Count, Rate
+from lint_usage.analysis.facts import Comparison, Sum, Unguarded
+from lint_usage.analysis.joins import count_in, join, present
+from lint_usage.analysis.machine import Machine
+from lint_usage.analysis.names import constant
+from lint_usage.analysis.sequences import elements, walked
+from lint_usage.analysis.values import (
+    MISSING,
+    NOTHING,
+    UNKNOWN,
+    Const,
+    Items,
+    Loose,
+    Mutable,
+    Object,
+    Record,
+    Spread,
+    Text,
+    Value,
+    is_blank,
+    is_string,
+    known,
+    label,
+    options,
+)
+from lint_usage.providers.sinks import CONTEXT_WINDOW
+from lint_usage.source.parsing import Site
+
+_NUMERIC: dict[str, Callable[[Any, Any], Any]] = {
+    "*": operator.mul,
+    "/": operator.truediv,
+    "//": operator.floordiv,
+    "%": operator.mod,
+}
+_LONGEST_KEY = 200
+
+
+class Operand(NamedTuple):
+    value: Value
+    site: Site
+    sign: int = 1
+    #: The running total that the sum is assigned back to. If it is unknown, it counts as zero.
+    accumulates: bool = False
+
+
+class Difference(Object):
+    """One unknown number less another, such as a discount on a rate."""
+
+
+def number(value: Value) -> float | None:
+    value = known(value)
+    return value.value if isinstance(value, Const) and isinstance(value.value, int | float) else None
+
+
+def _first(operands: list[Operand], kind: type | tuple[type, ...]) -> Any:
+    return next((one for operand in operands for one in options(operand.value) if isinstance(one, kind)), None)
+
+
+def add(m: Machine, operands: list[Operand], site: Site, target: str = "") -> Value:
+    """A chain of `+` and `-`."""
+    values = [known(operand.value) for operand in operands]
+    if _first(operands, Count):
+        return _add_counts(m, operands, site, target)
+    if all(isinstance(value, Const) for value in values):
+        return _add_constants(operands, site)
+    if any(is_string(one) for value in values for one in options(value)):
+        return text(tuple(values), site)
+    if sequence := _first(operands, Items):
+        if sequence.is_set:
+            return Items(tuple(elements(m, values[0])) + (Spread(UNKNOWN),), site, is_set=True)
+        return Items(tuple(element for operand in operands for element in walked(operand.value, site)), site)
+    if changing := _first(operands, Changing):
+        return text(tuple(values), site) if _is_textual(changing) else changing
+    if m.streamed and _first(operands, (Record, Object)) and (merged := _add_fieldwise(m, operands, site)):
+        return merged
+    return _add_lazily(m, operands, site)
+
+
+def _is_textual(changing: Changing) -> bool:
+    return changing.cause is not Cause.CLOCK or isinstance(changing.samples[0], str)
+
+
+def _add_constants(operands: list[Operand], site: Site) -> Value:
+    values = [value for operand in operands if isinstance(value := known(operand.value), Const)]
+    if all(isinstance(value.value, str) for value in values):
+        short = sum(len(value.value) for value in values) <= _LONGEST_KEY and not any(map(_is_loose, values))
+        return Const("".join(value.value for value in values), site) if short else text(tuple(values), site)
+    if any(number(value) is None for value in values):
+        return UNKNOWN
+    total = sum(value.value * operand.sign for value, operand in zip(values, operands, strict=True))
+    loose = next((value for value in values if isinstance(value, Loose)), None)
+    return Loose(total, loose.loop, loose.site) if loose else Const(total)
+
+
+def _is_loose(value: Value) -> bool:
+    return isinstance(value, Loose)
+
+
+def _add_lazily(m: Machine, operands: list[Operand], site: Site) -> Value:
+    values = tuple(known(operand.value) for operand in operands)
+    usage.escape(m, site, "kept", *values)
+
+    def work() -> Value:
+        forced = [operand._replace(value=m.force(operand.value)) for operand in operands]
+        if _first(forced, (Count, Text, Items, Changing)) or any(is_string(operand.value) for operand in forced):
+            return add(m, forced, site)
+        # Unknown parts may well be text, and their names can still show a request or a user.
+        return text(values, site) if all(operand.sign > 0 for operand in operands) else UNKNOWN
+
+    result = m.lazy("+", work, site=site)
+    if any(operand.sign < 0 for operand in operands):
+        result.__class__ = Difference
+    result.arguments = values
+    return result
+
+
+def _add_fieldwise(m: Machine, operands: list[Operand], site: Site) -> Value | None:
+    """`Counter + Counter`, or a usage class with `__add__`: each count is added to its namesake."""
+    parts = [[one for one in options(operand.value) if isinstance(one, Mutable)] for operand in operands]
+    keys = [key for part in parts for one in part for key, value in one.entries() if count_in(value)]
+    if not keys:
+        return None
+    total = Record(site)
+    for key in dict.fromkeys(keys):
+        found = [present(join(one.fields.get(key, MISSING) for one in part)) for part in parts]
+        terms = [operand._replace(value=value) for operand, value in zip(operands, found, strict=True)]
+        total.fields[key] = add(m, [term for term in terms if term.value is not NOTHING], site)
+    return total
+
+
+def _operand_count(m: Machine, operand: Operand) -> Count | None:
+    count = count_in(operand.value)
+    if count and not usage.catches_none(m):
+        for reading in count.bare:
+            if (reading.holder, reading.field) not in reading.source.tested:
+                m.emit(Unguarded(reading, operand.site, m.claims))
+    return count
+
+
+def _is_zero(operand: Operand) -> bool:
+    return operand.accumulates or all(is_blank(one) or number(one) is not None for one in options(operand.value))
+
+
+def _add_counts(m: Machine, operands: list[Operand], site: Site, target: str) -> Value:
+    found: list[Count] = []
+    others: list[Operand] = []
+    for operand in operands:
+        if not operand.accumulates and not count_in(operand.value):
+            operand = operand._replace(value=m.force(operand.value))
+        if count := _operand_count(m, operand):
+            found.append(count if operand.sign > 0 else count.negated())
+        elif not _is_zero(operand):
+            others.append(operand)
+    total = counts.add(found)
+    if window := next((other.value for other in others if is_window(other.value)), None):
+        # What is left of the context window.
+        m.emit(Comparison(total.negated() if operands[0].value is window else total, window, site, m.claims))
+    return _record_sum(m, Sum(site, total, found, m.frame, m.claims, bool(others), target))
+
+
+def _record_sum(m: Machine, fact: Sum) -> Value:
+    for operand in fact.operands:
+        for earlier in operand.sums:
+            earlier.later.append(fact)
+    fact.count.sums = (fact,)
+    m.emit(fact)
+    return UNKNOWN if fact.unknown else fact.count
+
+
+def is_window(value: Value) -> bool:
+    value = known(value)
+    if isinstance(value, Object):
+        return bool(CONTEXT_WINDOW.search(label(value))) or (value.name == "*" and any(map(is_window, value.arguments)))
+    return False
+
+
+def multiply(m: Machine, symbol: str, left: Operand, right: Operand, site: Site) -> Value:
+    """`*`, `/`, `//` and `%`."""
+    if symbol == "%" and any(map(is_string, options(constant(m, left.value)))):
+        return text((left.value, right.value), site)
+    if count_in(left.value) or count_in(right.value):
+        return _multiply_count(m, symbol, left, right, site)
+    first, second = constant(m, left.value), constant(m, right.value)
+    factor = number(second)
+    if isinstance(first, Changing):
+        return transformed(first, lambda sample: _NUMERIC[symbol](sample, factor)) if factor else first
+    if is_string(first) or isinstance(first, Items):
+        return Items((Spread(first),), site) if isinstance(first, Items) else text((first,), site)
+    if factor and (base := number(first)) is not None and not isinstance(first, Loose) and abs(base) < 1e30:
+        return Const(_NUMERIC[symbol](base, factor))
+    result = m.lazy("*", lambda: _multiply_forced(m, symbol, left, right, site), site=site)
+    result.arguments = (left.value, right.value)
+    return result
+
+
+def _multiply_forced(m: Machine, symbol: str, left: Operand, right: Operand, site: Site) -> Value:
+    forced = m.force(left.value)
+    return (
+        multiply(m, symbol, left._replace(value=forced), right, site)
+        if isinstance(forced, Changing | Text)
+        else UNKNOWN
+    )
+
+
+def _multiply_count(m: Machine, symbol: str, left: Operand, right: Operand, site: Site) -> Value:
+    first, second = _operand_count(m, left), _operand_count(m, right)
+    count, other = first or second, right.value if first else left.value
+    assert count
+    factor = number(constant(m, other))
+    if (first and second) or (symbol != "*" and not (first and factor)):
+        if first:
+            m.emit(Comparison(first, other, site, m.claims))
+        unit = symbol == "/" and first and not second and any(w in label(other).lower() for w in ("mil", "per", "unit"))
+        return count.times(Rate(1e-6)) if unit else UNKNOWN
+    rate = Rate(1.0, (other,)) if factor is None else Rate(factor if symbol == "*" else 1 / factor)
+    return _record_sum(m, Sum(site, count.times(rate), [count], m.frame, m.claims))
+
+
+def union(m: Machine, left: Value, right: Value, site: Site, merges: bool) -> Value:
+    """`|`, `&` and `^`, on sets and dicts."""
+    left, right = constant(m, left), constant(m, right)
+    both = (*options(left), *options(right))
+    if any(isinstance(one, Items) and one.is_set for one in both):
+        return Items((*elements(m, left), *elements(m, right), Spread(UNKNOWN)), site, is_set=True)
+    if not merges or not any(isinstance(one, Record) or (isinstance(one, Object) and one.source) for one in both):
+        return UNKNOWN
+    merged = Record(site)
+    access.merge(m, merged, left, site)
+    access.merge(m, merged, right, site)
+    return merged

@@ -1,0 +1,275 @@
+"""Evaluates a call: to a library, to an SDK, or to the project's own code, which is followed only where it matters."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from lint_usage.analysis import access, classes, functions, library, methods, requests, usage
+from lint_usage.analysis.arguments import Arguments, evaluate_arguments, put_keywords
+from lint_usage.analysis.assignments import key_of
+from lint_usage.analysis.changes import is_changing
+from lint_usage.analysis.counts import Count
+from lint_usage.analysis.facts import Copy
+from lint_usage.analysis.joins import count_in, each, present
+from lint_usage.analysis.machine import Machine
+from lint_usage.analysis.names import constant
+from lint_usage.analysis.values import (
+    RESULT,
+    UNKNOWN,
+    Class,
+    Const,
+    Function,
+    Module,
+    Object,
+    Text,
+    Value,
+    known,
+    reachable,
+)
+from lint_usage.providers import apis, sinks
+from lint_usage.providers.dialects import ROLES
+from lint_usage.providers.triggers import Topic
+from lint_usage.source.outline import Piece
+
+#: Past this many statements in one root, no more calls are followed.
+_MAX_STEPS = 20_000
+#: Functions that call their first argument with the others.
+_CALLERS = frozenset(
+    {"to_thread", "partial", "submit", "run_sync", "run_in_threadpool", "retry", "call", "sync_to_async"}
+)
+
+
+def call(m: Machine, node: cst.Call) -> Value:
+    if isinstance(node.func, cst.Attribute):
+        owner, name = m.eval(node.func.value), node.func.attr.value
+        args = evaluate_arguments(m, node)
+        result = each(owner, lambda one: _call_member(m, one, name, args))
+    else:
+        callee, name = m.eval(node.func), functions.last_name(node.func)
+        args = evaluate_arguments(m, node)
+        result = each(callee, lambda one: call_value(m, one, args))
+    if m.calls is not None:
+        m.calls.append((name, args.site))
+    return result
+
+
+def _call_member(m: Machine, owner: Value, name: str, args: Arguments) -> Value:
+    if isinstance(owner, Object):
+        if owner.name == "super":
+            return _call_inherited(m, owner, name, args)
+        if owner.resolve and (owner.is_global or _is_worth_finding(m, name, args)):
+            if (forced := m.force(owner)) is not owner:
+                return each(forced, lambda one: _call_member(m, one, name, args))
+        if owner.cls and (found := classes.method(m, owner.cls.piece, name)) and not classes.is_property(found):
+            return call_value(m, Function(found, receiver=owner) if found.kind == "def" else Class(found), args)
+    is_named = isinstance(owner, Module | Class) or (isinstance(owner, Object) and owner.qualified and name != "get")
+    if not is_named and (result := methods.call_method(m, owner, name, args)) is not None:
+        return result
+    callee = present(access.member(m, owner, name, args.site), UNKNOWN)
+    return each(callee, lambda one: call_value(m, one, args))
+
+
+def _call_inherited(m: Machine, proxy: Object, name: str, args: Arguments) -> Value:
+    for base in proxy.arguments:
+        if isinstance(base, Class) and (found := classes.method(m, base.piece, name)) and found.kind == "def":
+            return call_value(m, Function(found, receiver=m.frame.receiver), args)
+    return _call_unknown(m, Object(name, proxy), args)
+
+
+def _is_worth_finding(m: Machine, name: str, args: Arguments) -> bool:
+    """Whether to work out what a method's object is, which may mean following other calls."""
+    if any(piece.name == name for piece in m.via):
+        return True
+    if methods.is_modelled(name) and name not in ("add", "update"):
+        return False
+    return name not in sinks.LOGGING and (_carries_counts(m, args) or any(map(_is_changing_text, args.values)))
+
+
+def _is_changing_text(value: Value) -> bool:
+    return isinstance(value, Text) and value.changing
+
+
+def _carries_counts(m: Machine, args: Arguments) -> bool:
+    return m.counting and any(
+        isinstance(value, Count) or (isinstance(value, Object) and usage.is_usage(value) and not value.is_global)
+        for value in reachable(*args.values, limit=40)
+    )
+
+
+def call_value(m: Machine, callee: Value, args: Arguments) -> Value:
+    callee = known(callee)
+    if isinstance(callee, Object):
+        if (declared := requests.call_wrapper(m, callee.steps(), args)) is not None:
+            return declared
+        if callee.is_global and (forced := m.force(callee)) is not callee:
+            return each(forced, lambda one: call_value(m, one, args))
+        if callee.qualified and (result := library.call_library(m, callee.qualified, args)) is not None:
+            return result
+        return _call_unknown(m, callee, args)
+    if isinstance(callee, Function):
+        return requests.call_wrapper(m, callee.piece.qualified_name.split("."), args) or _call_function(m, callee, args)
+    return _construct(m, callee, args) if isinstance(callee, Class) else _call_unknown(m, Object(""), args)
+
+
+def _matters(m: Machine, piece: Piece, args: Arguments) -> bool:
+    """Whether a call has to be followed now. Any other is followed later, if its result reaches something."""
+    if piece in m.via or _carries_counts(m, args):
+        return True
+    topics = m.screen.topics(piece)
+    about_counts = m.counting or Topic.COUNTS in m.topics
+    if Topic.MARKERS in topics or (about_counts and Topic.COUNTS in topics):
+        return True
+    for value in map(known, args.values):
+        if isinstance(value, Object) and not value.is_global:
+            if value.name in apis.LAST_STEPS and apis.api_called(value.steps()):
+                return True
+            if m.counting and "usage" in piece.text and any(link.api or link.event for link in value.lineage()):
+                return True
+        elif about_counts and any(map(_is_field_name, reachable(constant(m, value), limit=12))):
+            return True
+    return any(_is_changing_text(v) or (bool(topics) and is_changing(v)) for v in reachable(*args.values, limit=40))
+
+
+def _is_field_name(value: Value) -> bool:
+    return isinstance(value, Const) and value.value in ROLES
+
+
+def _call_function(m: Machine, function: Function, args: Arguments) -> Value:
+    piece = function.piece
+    prompts_change = requests.note_prompts(m, piece.name, args)
+    if functions.is_running(m, function) or m.steps > _MAX_STEPS:
+        return _result(m, Object(piece.name), args)
+    if function.node:
+        for frame in m.frame.chain():
+            frame.uncalled.pop(function.node, None)
+    elif not (prompts_change or _matters(m, piece, args)):
+        receiver = function.receiver if isinstance(function.receiver, Object) else None
+        result = _result(m, Object(piece.name, receiver), args)
+        return m.defer(result, lambda: _follow(m, function, args))
+    return _follow(m, function, args)
+
+
+def _follow(m: Machine, function: Function, args: Arguments) -> Value:
+    if m.steps > _MAX_STEPS:
+        return UNKNOWN
+    steps = m.steps
+    result = functions.run(m, function, functions.bound(m, function, args))
+    if not m.muted and not function.node:
+        m.followed.add(function.piece)
+    # An abstract method or a hook: whatever overrides it gets the arguments.
+    is_stub = result is UNKNOWN and m.steps - steps <= 4
+    return _result(m, Object(function.piece.name), args, escapes=is_stub) if result is UNKNOWN else result
+
+
+def _construct(m: Machine, cls: Class, args: Arguments) -> Value:
+    name = cls.piece.name
+    instance = _instance(m, Object(name), args)
+    instance.cls = cls
+    m.instances.append(instance)
+    prompts_change = requests.note_prompts(m, name, args)
+
+    def build() -> Value:
+        initialiser = classes.method(m, cls.piece, "__init__")
+        if initialiser and not functions.is_running(m, function := Function(initialiser, receiver=instance)):
+            _follow(m, function, args)
+            return instance
+        declared = classes.field_names(m, cls.piece)
+        for index, (field, value) in enumerate(zip(declared, args.positional, strict=False)):
+            access.store(m, instance, field, value, args.sites.get(index, args.site))
+        if any(map(count_in, instance.fields.values())):
+            m.emit(Copy(cls, instance, tuple(declared), args.site))
+        if finisher := classes.method(m, cls.piece, "__post_init__"):
+            functions.invoke(m, Function(finisher, receiver=instance), [])
+        return instance
+
+    # Keywords are nearly always stored under their own names, which is all that most code needs to know.
+    put_keywords(m, args, instance)
+    wanted = any(piece is cls.piece or piece.owner is cls.piece for piece in m.via)
+    if wanted or prompts_change or _carries_counts(m, args) or any(map(is_changing, args.positional)):
+        build()
+    else:
+        instance.pending += (m.lazy(RESULT, lambda: build() and UNKNOWN),)
+    return instance
+
+
+def _instance(m: Machine, callee: Object, args: Arguments) -> Object:
+    instance = _result(m, callee, args)
+    instance.built, instance.type_name = True, callee.qualified or callee.name
+    instance.arguments = tuple(args.positional)
+    if not m.muted:
+        m.candidates.append(("instance", instance, args.site))
+    return instance
+
+
+def _result(m: Machine, callee: Object, args: Arguments, escapes: bool = True) -> Object:
+    """The result of a call that is not followed. Whatever went in is out of sight from here on."""
+    result = Object(RESULT, callee, args.site)
+    result.arguments = args.values
+    if m.handling and any(isinstance(value, Object) and usage.event_of(value) for value in map(known, args.values)):
+        result.stream, result.event = m.handling
+    if escapes:
+        usage.escape(m, args.site, "logged" if _is_logging(callee) else "kept", *args.values)
+    return result
+
+
+def _is_logging(callee: Object) -> bool:
+    on_logger = callee.parent is not None and "log" in callee.parent.name.lower()
+    return callee.name in sinks.LOGGING or (on_logger and callee.name in ("msg", "trace", "success"))
+
+
+def _call_unknown(m: Machine, callee: Object, args: Arguments) -> Value:
+    if (reply := requests.send(m, callee, args)) is not None:
+        return reply
+    first = known(args.at(0))
+    if callee.name in _CALLERS and isinstance(first, Function | Object):
+        return call_value(m, first, args.without_first())
+    if callee.parent and not callee.qualified and _carries_counts(m, args) and (found := _only_method(m, callee.name)):
+        callee.parent.cls = callee.parent.cls or Class(found.owner or found)
+        return _call_function(m, Function(found, receiver=callee.parent), args)
+    requests.note_prompts(m, callee.name, args)
+    if callee.name.lstrip("_")[:1].isupper():
+        result = _instance(m, callee, args)
+        result.built = not args.spreads
+        put_keywords(m, args, result)
+        return result
+    result = _result(m, callee, args)
+    if m.counting or "cache_control" in args.keywords:
+        _note_slots(m, callee, args)
+    if callee.parent and callee.parent.item_cls:
+        result.item_cls = callee.parent.item_cls
+    return m.defer(result, lambda: _call_when_known(m, callee, result, args)) if callee.parent else result
+
+
+def _call_when_known(m: Machine, callee: Object, result: Object, args: Arguments) -> Value:
+    assert callee.parent
+    owner = m.force(callee.parent)
+    if owner is not callee.parent or (callee.parent.cls and classes.method(m, callee.parent.cls.piece, callee.name)):
+        return each(owner, lambda one: _call_member(m, one, callee.name, args))
+    if (forced := m.force(callee)) is not callee:
+        return each(forced, lambda one: call_value(m, one, args))
+    result.item_cls = callee.parent.item_cls or callee.item_cls
+    if callee.name in ("first", "one", "get", "one_or_none", "model_validate") and not args.positional:
+        result.cls = result.item_cls
+    return UNKNOWN
+
+
+def _note_slots(m: Machine, callee: Object, args: Arguments) -> None:
+    """Keywords of an unknown function, and pairs such as `span.set_attribute("gen_ai.usage.input_tokens", n)`."""
+    if _is_logging(callee):
+        return
+    keywords = Object(callee.name, site=args.site)
+    keywords.type_name = callee.name
+    put_keywords(m, args, keywords)
+    for index, value in enumerate(args.positional[1:]):
+        if count_in(value) and isinstance(key := key_of(m, args.positional[index]), str):
+            access.note_entry(m, callee.parent or keywords, key, value, args.sites.get(index + 1, args.site))
+
+
+def _only_method(m: Machine, name: str) -> Piece | None:
+    """The one method of this name in the file at hand and those that it imports, for an object of unknown class."""
+    if methods.is_modelled(name) or name in sinks.LOGGING:
+        return None
+    path, needle = m.frame.piece.file.path, f"def {name}(".encode()
+    outlines = (m.project.outline(p) for p in (path, *m.project.imported_files(path)) if needle in m.project.data(p))
+    found = {p for outline in outlines if outline for p in outline.leaves() if p.name == name and p.owner}
+    return found.pop() if len(found) == 1 else None

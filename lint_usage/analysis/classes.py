@@ -1,0 +1,149 @@
+"""The project's classes: their bases, methods and declared fields, and what their methods store on `self`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+import libcst as cst
+
+from lint_usage.analysis.joins import join, present
+from lint_usage.analysis.machine import Frame, Machine, Scope
+from lint_usage.analysis.names import defined
+from lint_usage.analysis.values import (
+    MISSING,
+    NOTHING,
+    UNKNOWN,
+    Class,
+    Const,
+    Function,
+    Loose,
+    Object,
+    Value,
+    options,
+)
+from lint_usage.source.outline import Piece
+from lint_usage.source.parsing import tree_of
+
+_DECLARATION = re.compile(r"\s*(\w+)\s*(?::|=(?!=))")
+_PROPERTY = re.compile(r"@[\w.]*property\b")
+_MAX_ANCESTORS = 12
+_MAX_STORING_METHODS = 4
+
+
+def bases(m: Machine, piece: Piece) -> list[Value]:
+    if (bases, piece) not in m.memo:
+        m.memo[bases, piece] = []
+        node = tree_of(piece).statements[0]
+        assert isinstance(node, cst.ClassDef)
+        with m.aside(Frame(piece, m.module_scope(piece))):
+            named = (base.value.value if isinstance(base.value, cst.Subscript) else base.value for base in node.bases)
+            m.memo[bases, piece] = [m.force(m.eval(base)) for base in named]
+    found: list[Value] = m.memo[bases, piece]
+    return found
+
+
+def ancestry(m: Machine, piece: Piece) -> Iterator[Piece]:
+    """A class and its bases in the project, nearest first. A base is looked up only if it is reached."""
+    queue = [piece]
+    for current in queue:
+        yield current
+        if len(queue) < _MAX_ANCESTORS:
+            queue += (b.piece for b in bases(m, current) if isinstance(b, Class) and b.piece not in queue)
+
+
+def declarations(piece: Piece) -> dict[str, Piece]:
+    """The fields and constants that a class body declares, in order."""
+    if declarations not in piece.memo:
+        statements = (member for member in piece.members if member.kind == "statement")
+        piece.memo[declarations] = {found[1]: s for s in statements if (found := _DECLARATION.match(s.text))}
+    declared: dict[str, Piece] = piece.memo[declarations]
+    return declared
+
+
+def field_names(m: Machine, piece: Piece) -> list[str]:
+    """A dataclass's or model's fields, in the order of its constructor."""
+    lineage = reversed(list(ancestry(m, piece)))
+    return list(dict.fromkeys(name for cls in lineage for name in declarations(cls) if not name.isupper()))
+
+
+def method(m: Machine, piece: Piece, name: str) -> Piece | None:
+    for cls in ancestry(m, piece):
+        if name in cls.definitions or name in declarations(cls):
+            return cls.definitions.get(name)
+    return None
+
+
+def is_property(piece: Piece) -> bool:
+    return bool(_PROPERTY.search(piece.outline.text, piece.start, piece.head))
+
+
+def declared_value(m: Machine, piece: Piece, name: str) -> Value:
+    """What the class body gives a name: its default, or an unknown value of its annotated type."""
+    statement = next((declarations(cls)[name] for cls in ancestry(m, piece) if name in declarations(cls)), None)
+    if not statement:
+        return MISSING
+    if (declared_value, statement) not in m.memo:
+        m.memo[declared_value, statement] = UNKNOWN
+        scope = Scope(m.module_scope(statement))
+        with m.aside(Frame(statement, scope, once=True)):
+            m.run(tree_of(statement).statements)
+        m.memo[declared_value, statement] = scope.fields.get(name, UNKNOWN)
+    value: Value = m.memo[declared_value, statement]
+    return value
+
+
+def class_member(m: Machine, cls: Class, name: str) -> Value:
+    found = method(m, cls.piece, name)
+    return defined(found, cls) if found else declared_value(m, cls.piece, name)
+
+
+def instance_member(m: Machine, instance: Object, name: str) -> Value:
+    """A member that the code in hand has not stored itself, or MISSING if the class shows nothing."""
+    assert instance.cls
+    piece = instance.cls.piece
+    if found := method(m, piece, name):
+        is_getter = found.kind == "def" and is_property(found)
+        return m.syntax.invoke(m, Function(found, receiver=instance), []) if is_getter else defined(found, instance)
+    default = declared_value(m, piece, name)
+    if name.isupper():
+        return default
+    stored = MISSING if instance.built else _stored(m, instance, name)
+    # Whoever builds or uses the object may have put something else there.
+    found_values = [
+        Loose(v.value, site=v.site) if isinstance(v, Const) else v for v in options(join((stored, default)))
+    ]
+    value = present(join(found_values))
+    return MISSING if value is NOTHING else value
+
+
+@cache
+def _stores(name: str) -> re.Pattern[str]:
+    return re.compile(rf"self\.{re.escape(name)}\s*(?:(?::[^=\n]+)?\+?=(?!=)|\.(?:append|extend|add|insert)\()")
+
+
+def _stored(m: Machine, instance: Object, name: str) -> Value:
+    """Run the methods that store to `self.name` on a stand-in for the instance, and see what it ends up with."""
+    assert instance.cls
+    if (_stored, instance) not in m.memo:
+        twin = Object("self")
+        twin.cls, twin.shared = instance.cls, True
+        m.memo[_stored, instance] = m.memo[_stored, twin] = twin, set()
+    twin, done = m.memo[_stored, instance]
+    for cls in ancestry(m, instance.cls.piece):
+        places = (match.start() for match in cls.outline.find(_stores(name), cls.start, cls.end))
+        storing = [piece for piece in dict.fromkeys(map(cls.outline.leaf_at, places)) if piece and piece.kind == "def"]
+        for piece in sorted(storing, key=lambda piece: not piece.name.endswith("init__"))[:_MAX_STORING_METHODS]:
+            if piece not in done:
+                done.add(piece)
+                _run_on(m, twin, piece)
+        if storing or name in declarations(cls):
+            break
+    value: Value = twin.fields.get(name, MISSING)
+    return value
+
+
+def _run_on(m: Machine, twin: Object, piece: Piece) -> None:
+    with m.aside(Frame(piece, m.module_scope(piece), depth=m.frame.depth + 1)):
+        m.fork(lambda: m.syntax.invoke(m, Function(piece, receiver=twin), None), lambda: None)

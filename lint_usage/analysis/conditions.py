@@ -1,0 +1,258 @@
+"""Decides tests where it can, and otherwise works out what each outcome shows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import libcst as cst
+
+from lint_usage.analysis import usage
+from lint_usage.analysis.annotations import take_dialect
+from lint_usage.analysis.facts import Comparison
+from lint_usage.analysis.joins import count_in
+from lint_usage.analysis.machine import Machine
+from lint_usage.analysis.names import constant
+from lint_usage.analysis.sequences import exact_elements
+from lint_usage.analysis.values import (
+    ABSENT,
+    MISSING,
+    NOTHING,
+    UNKNOWN,
+    Claim,
+    Condition,
+    Const,
+    Function,
+    Items,
+    Loose,
+    Object,
+    Record,
+    Value,
+    known,
+    label,
+    options,
+)
+from lint_usage.providers import streams
+from lint_usage.providers.dialects import DIALECTS, ROLES, Role
+from lint_usage.source.parsing import Site
+
+
+def _claimed(kind: str, subject: Value, other: Value = UNKNOWN, truth: bool | None = None) -> Condition:
+    return Condition(truth, (Claim(kind, subject, other, True),), (Claim(kind, subject, other, False),))
+
+
+def _agreed(value: Value, decide: Callable[[Value], bool | None]) -> bool | None:
+    verdicts = {None if isinstance(one, Loose) else decide(one) for one in options(value)}
+    return verdicts.pop() if len(verdicts) == 1 else None
+
+
+def _truth(value: Value) -> bool | None:
+    if isinstance(value, Const):
+        return bool(value.value)
+    if isinstance(value, Condition):
+        return value.truth
+    return True if isinstance(value, Function) or (isinstance(value, Object) and value.certain) else None
+
+
+def _is_none(value: Value) -> bool | None:
+    if isinstance(value, Const):
+        return value.value is None
+    return False if isinstance(value, Record | Items) or _truth(value) else None
+
+
+def as_condition(value: Value, is_test: bool = True) -> Condition:
+    value = known(value)
+    if isinstance(value, Condition):
+        return value
+    for one in options(value) if is_test else ():
+        usage.note_tested(one)
+    return _claimed("truthy", value, truth=_agreed(value, _truth))
+
+
+def test(m: Machine, node: cst.BaseExpression) -> Condition:
+    """Evaluate an expression for its truth alone."""
+    if isinstance(node, cst.UnaryOperation) and isinstance(node.operator, cst.Not):
+        return test(m, node.expression).negated()
+    if not isinstance(node, cst.BooleanOperation):
+        return as_condition(m.eval(node))
+    is_or = isinstance(node.operator, cst.Or)
+    left = test(m, node.left)
+    if left.truth is is_or:
+        return left
+    claims = m.claims
+    m.claims += left.if_false if is_or else left.if_true
+    right = test(m, node.right)
+    m.claims = claims
+    return any_of([left, right]) if is_or else any_of([left.negated(), right.negated()]).negated()
+
+
+def any_of(conditions: list[Condition]) -> Condition:
+    undecided = [condition for condition in conditions if condition.truth is not False]
+    if any(condition.truth for condition in undecided):
+        return Condition(True)
+    if len(undecided) == 1:
+        return undecided[0]
+    # Which one held is not known, but the rules still need to see what was looked at.
+    looked_at = tuple(claim._replace(kind=f"maybe {claim.kind}") for one in undecided for claim in one.if_true)
+    if_false = tuple(claim for condition in undecided for claim in condition.if_false)
+    return Condition(None if undecided else False, looked_at, if_false)
+
+
+def compare(m: Machine, node: cst.Comparison) -> Value:
+    left = m.eval(node.left)
+    rights = [m.eval(target.comparator) for target in node.comparisons]
+    right, symbol, site = rights[0], node.comparisons[0].operator, m.site(node)
+    if isinstance(symbol, cst.In | cst.NotIn):
+        result = _contains(m, right, left)
+    elif isinstance(symbol, cst.Equal | cst.NotEqual | cst.Is | cst.IsNot):
+        result = equals(m, left, right)
+    else:
+        result = _ordered(left, right, symbol)
+    if m.counting:
+        _note_comparison(m, left, right, site)
+        _note_comparison(m, right, left, site)
+    if len(rights) > 1:
+        return Condition(None, result.if_true)
+    return result.negated() if isinstance(symbol, cst.NotIn | cst.NotEqual | cst.IsNot) else result
+
+
+def _ordered(left: Value, right: Value, symbol: cst.BaseCompOp) -> Condition:
+    if isinstance(symbol, cst.GreaterThan) and isinstance(right, Const) and right.value == 0:
+        return as_condition(left)
+    greater = isinstance(symbol, cst.GreaterThan | cst.GreaterThanEqual)
+    return _claimed("order", right, left) if greater else _claimed("order", left, right)
+
+
+def _note_comparison(m: Machine, value: Value, other: Value, site: Site) -> None:
+    if not (count := count_in(value)):
+        return
+    m.emit(Comparison(count, other, site, m.claims))
+    if (total := count_in(other)) and any(reading.role is Role.TOTAL for reading in total.readings()):
+        for formula in count.formulas:
+            formula.source.probed |= len(formula.terms) > 1
+
+
+def equals(m: Machine, left: Value, right: Value) -> Condition:
+    left, right = known(left), known(right)
+    if isinstance(left, Const) and not isinstance(right, Const):
+        left, right = right, left
+    if isinstance(right, Const) and right.value is None and not isinstance(right, Loose):
+        for one in options(left):
+            usage.note_tested(one)
+        return _claimed("none", left, truth=_agreed(left, _is_none))
+    if isinstance(right, Const) and right.value == 0 and (count_in(left) or isinstance(left, Const)):
+        return as_condition(left).negated()
+    for subject in options(left):
+        if isinstance(subject, Object) and (decided := _event_type_test(m, subject, right)):
+            return decided
+    truth = None
+    if isinstance(right, Const) and not isinstance(right, Loose):
+        wanted = right.value
+        truth = _agreed(left, lambda one: one.value == wanted if isinstance(one, Const) else None)
+    return _claimed("equals", left, right, truth)
+
+
+def _event_type_test(m: Machine, subject: Object, other: Value) -> Condition | None:
+    is_type = subject.name.endswith(("type", "event"))
+    name = label(constant(m, other) if is_type else other).lower()
+    event = subject.parent if is_type and subject.parent else subject
+    if is_type and name.startswith("response.") and name != "response.done":
+        event.dialect = event.dialect or DIALECTS["openai-responses"]
+    if name not in streams.ANTHROPIC_EVENT_TYPES:
+        return None
+    return _event_test(m, event, next((one for one in (streams.START, streams.DELTA) if one.type == name), None))
+
+
+def _event_test(m: Machine, subject: Object, wanted: streams.Event | None) -> Condition:
+    """Is this the start event, the delta, or with `wanted` None one of the others?"""
+    subject.is_event = True
+    if not m.handling or m.handling.stream.protocol.dialect != "anthropic":
+        m.event_signs.append(subject)
+        return Condition(None)
+    stream, event = subject.stream, subject.event = m.handling
+    if wanted:
+        stream.tests.add(wanted.name)
+    return Condition(event is wanted if wanted or event.type else None)
+
+
+def _contains(m: Machine, container: Value, wanted: Value) -> Condition:
+    container, wanted = constant(m, container), known(wanted)
+    choices = exact_elements(container) if isinstance(container, Items) else None
+    if choices and len(choices) <= 12 and all(isinstance(choice, Const | Object) for choice in choices):
+        return any_of([equals(m, wanted, choice) for choice in choices])
+    if isinstance(wanted, Const) and isinstance(wanted.value, str):
+        return has(m, container, wanted.value, "has key")
+    return _claimed("within", wanted, container)
+
+
+def has(m: Machine, owner: Value, name: str, kind: str) -> Condition:
+    """`name in owner` or `hasattr(owner, name)`."""
+
+    def decide(one: Value) -> bool | None:
+        if one is ABSENT:
+            return False
+        if not isinstance(one, Object | Record):
+            return None
+        if name in one.fields and MISSING not in options(one.fields[name]):
+            return True
+        if isinstance(one, Object):
+            one.asked |= {name}
+            if name in ROLES and not one.cls and isinstance(holder := m.force(one), Object):
+                usage.source_of(m, holder).asked.add(name)
+            if one.event and one.is_event and name in one.event.has | one.event.lacks:
+                return name in one.event.has
+        return None
+
+    return _claimed(kind, known(owner), Const(name), _agreed(owner, decide))
+
+
+def is_instance(m: Machine, subject: Value, types: Value, site: Site) -> Condition:
+    subject = known(subject)
+    choices = exact_elements(constant(m, types)) or (types,)
+    names = [label(choice) for choice in choices]
+    if subject is ABSENT or subject is NOTHING:
+        return Condition(False)
+    for one in options(subject):
+        usage.note_tested(one)
+    if isinstance(subject, Object):
+        if any(name.endswith(streams.ANTHROPIC_EVENT_SUFFIXES) for name in names):
+            if found := [_event_class_test(m, subject, choice) for choice in choices if _is_sdk_event(m, choice)]:
+                return any_of(found)
+        elif any(name.endswith(("Usage", "UsageMetadata", "Message", "Response", "Completion")) for name in names):
+            return _narrowed(m, subject, [constant(m, choice) for choice in choices], site)
+    truth = None
+    if isinstance(subject, Record | Items) and set(names) <= {"str", "dict", "list"}:
+        truth = ("dict" if isinstance(subject, Record) else "list") in names
+    elif isinstance(subject, Const) and not isinstance(subject, Loose) and set(names) <= {"str", "dict", "list"}:
+        truth = isinstance(subject.value, str) and "str" in names
+    return _claimed("instance", subject, Const(" ".join(names)), truth)
+
+
+def _narrowed(m: Machine, subject: Object, types: list[Value], site: Site) -> Condition:
+    """The claim carries a stand-in with the dialect, which holds only on the branch where the test does."""
+    narrowed = Object(" ".join(map(label, types)))
+    take_dialect(narrowed, types, site)
+    return _claimed("instance", subject, narrowed)
+
+
+def _is_sdk_event(m: Machine, cls: Value) -> bool:
+    found = constant(m, cls)
+    from_sdk = isinstance(found, Object) and found.dialect is DIALECTS["anthropic"]
+    return from_sdk or label(cls).endswith(("RawMessageStartEvent", "RawMessageDeltaEvent"))
+
+
+def _event_class_test(m: Machine, subject: Object, cls: Value) -> Condition:
+    events = (streams.START, streams.DELTA)
+    return _event_test(m, subject, next((one for one in events if label(cls).endswith(one.class_suffix)), None))
+
+
+def branch(m: Machine, condition: Condition, if_true: Callable[[], object], if_false: Callable[[], object]) -> None:
+    if condition.truth is not None:
+        m.claims += condition.if_true if condition.truth else condition.if_false
+        (if_true if condition.truth else if_false)()
+        return
+
+    def taking(claims: tuple[Claim, ...], path: Callable[[], object]) -> None:
+        m.claims += claims
+        path()
+
+    m.fork(lambda: taking(condition.if_true, if_true), lambda: taking(condition.if_false, if_false))

@@ -1,0 +1,353 @@
+"""What the built-in and standard-library functions do to the values that we track."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from lint_usage.analysis import access, arithmetic, classes, conditions, usage
+from lint_usage.analysis.arguments import Arguments, put_keywords
+from lint_usage.analysis.arithmetic import Operand
+from lint_usage.analysis.assignments import key_of
+from lint_usage.analysis.changes import Cause, Changing, clock, method_result, text, transformed
+from lint_usage.analysis.counts import Count
+from lint_usage.analysis.joins import count_in, each, join, present
+from lint_usage.analysis.machine import Machine
+from lint_usage.analysis.names import constant
+from lint_usage.analysis.sequences import (
+    any_element,
+    elements,
+    exact_elements,
+    extend,
+    in_fixed_order,
+    lists_in,
+    walked,
+)
+from lint_usage.analysis.values import (
+    ABSENT,
+    ANY_KEY,
+    MISSING,
+    NONE,
+    NOTHING,
+    RESULT,
+    UNKNOWN,
+    Const,
+    Counted,
+    Function,
+    Items,
+    Loose,
+    Mutable,
+    Object,
+    OrderOf,
+    Record,
+    Sorted,
+    Spread,
+    Value,
+    is_string,
+    known,
+)
+from lint_usage.providers import changing
+from lint_usage.providers.dialects import is_within
+
+
+def eventually(m: Machine, value: Value, operation: Callable[[Value], Value], is_sequence: bool = False) -> Value:
+    """Apply an operation now, or to a lazy value once it has been worked out.
+
+    With `is_sequence`, the result for an unknown value is a list of limited length.
+    """
+
+    def apply(one: Value) -> Value:
+        if not isinstance(one, Object):
+            return operation(one)
+        result = m.lazy(
+            RESULT, lambda: UNKNOWN if (found := m.force(one)) is one else each(found, apply), one, one.site
+        )
+        result.bounded = is_sequence
+        return result
+
+    return each(value, apply)
+
+
+def looked_up(m: Machine, owner: Value, args: Arguments, how: str) -> Value:
+    """`owner.get(key, default)`, and `getattr` once its first argument is taken off."""
+    key, default = key_of(m, args.at(0)), args.at(1, args.keywords.get("default", NONE))
+    if not isinstance(key, str):
+        return join((access.item(m, constant(m, owner), None, args.site), _loose(default)))
+    has_default = not (isinstance(default, Const) and default.value is None)
+    found = access.member(m, owner, key, args.site, f"{how}-default" if has_default else how)
+    if found is ABSENT:
+        return default if has_default else ABSENT
+    fallback = count_in(default) or isinstance(default, Object) or NOTHING is found
+    return present(join((found, _loose(default))) if fallback else found, _loose(default))
+
+
+def _loose(value: Value) -> Value:
+    return Loose(value.value) if isinstance(value, Const) else value
+
+
+def _getattr(m: Machine, args: Arguments) -> Value:
+    return looked_up(m, args.at(0), args.without_first(), "getattr")
+
+
+def _hasattr(m: Machine, args: Arguments) -> Value:
+    name = key_of(m, args.at(1))
+    return conditions.has(m, args.at(0), name, "has attribute") if isinstance(name, str) else UNKNOWN
+
+
+def _setattr(m: Machine, args: Arguments) -> Value:
+    name = key_of(m, args.at(1))
+    access.store(
+        m, args.at(0), name if isinstance(name, str) else ANY_KEY, args.at(2), args.sites.get(2, args.site), args.site
+    )
+    return NONE
+
+
+def _numeric(m: Machine, args: Arguments) -> Value:
+    def convert(value: Value) -> Value:
+        if isinstance(value, Changing):
+            return transformed(value, lambda sample: int(sample) if isinstance(sample, float) else sample)
+        return value.defaulted() if isinstance(value, Count) else value
+
+    first = known(args.at(0))
+    return first if isinstance(first, Object) else each(first, convert)
+
+
+def _extreme(m: Machine, args: Arguments) -> Value:
+    values = elements(m, args.at(0)) if len(args.positional) == 1 else args.positional
+    variable = [value for value in values if not isinstance(known(value), Const)]
+    if len(args.positional) < 2 and not any(map(count_in, values)):
+        return UNKNOWN
+    return _numeric(m, Arguments(args.site, [join(variable)])) if variable else UNKNOWN
+
+
+def _sum(m: Machine, args: Arguments) -> Value:
+    terms = [*elements(m, constant(m, args.at(0))), *args.positional[1:]]
+    if not any(map(count_in, terms)):
+        return UNKNOWN
+    return arithmetic.add(m, [Operand(present(term), args.site) for term in terms], args.site)
+
+
+def _str(m: Machine, args: Arguments) -> Value:
+    def convert(value: Value) -> Value:
+        if isinstance(value, Changing):
+            return transformed(value, str)
+        return value if is_string(value) or isinstance(value, Object) else text((value,), args.site)
+
+    return each(args.at(0, Const("")), convert)
+
+
+def _format(m: Machine, args: Arguments) -> Value:
+    spec = [constant(m, args.at(1, Const("")))]
+    return eventually(
+        m, args.at(0), lambda v: method_result(v, "__format__", spec, {}) if isinstance(v, Changing) else v
+    )
+
+
+def _list(m: Machine, args: Arguments) -> Value:
+    return Items(walked(args.at(0), args.site) if args.positional else (), args.site)
+
+
+def _reversed(m: Machine, args: Arguments) -> Value:
+    source = known(args.at(0))
+    result = Items(walked(source, args.site)[::-1], args.site)
+    result.bounded = isinstance(source, Mutable) and source.bounded
+    return result
+
+
+def _set(m: Machine, args: Arguments) -> Value:
+    exact = exact_elements(args.at(0)) if args.positional else ()
+    return Items((Spread(args.at(0)),) if exact is None else exact, args.site, is_set=True)
+
+
+def _zip(m: Machine, args: Arguments) -> Value:
+    exact = [exact_elements(constant(m, value)) for value in args.positional]
+    if exact and None not in exact:
+        return Items(tuple(Items(row, args.site) for row in zip(*filter(None, exact), strict=False)), args.site)
+    row = Items(tuple(any_element(m, value) for value in args.positional), args.site)
+    return Items((*(OrderOf(value, args.site) for value in args.positional), Spread(Items((row,), None))), args.site)
+
+
+def _map(m: Machine, args: Arguments) -> Value:
+    function, item = constant(m, args.at(0)), any_element(m, args.at(1))
+    result = m.lazy(RESULT, lambda: m.syntax.invoke(m, function, [item])) if isinstance(function, Function) else item
+    return Items((OrderOf(args.at(1), args.site), Spread(Items((result,), None))), args.site)
+
+
+def _next(m: Machine, args: Arguments) -> Value:
+    return join((any_element(m, args.at(0)), *map(_loose, args.positional[1:])))
+
+
+def _dict(m: Machine, args: Arguments) -> Value:
+    first = constant(m, args.at(0, NONE))
+    if isinstance(first, Object) and usage.is_usage(first):
+        first.dumped |= first.by_attribute
+    record = Record(args.site)
+    pairs = exact_elements(first) if isinstance(first, Items) else None
+    for pair in pairs or ():
+        key = key_of(m, access.item(m, pair, 0, args.site))
+        access.store(m, record, key if isinstance(key, str) else ANY_KEY, access.item(m, pair, 1, args.site), args.site)
+    if pairs is None:
+        access.merge(m, record, first, args.site)
+    put_keywords(m, args, record)
+    return record
+
+
+def _fromkeys(m: Machine, args: Arguments) -> Value:
+    keys = constant(m, args.at(0))
+    exact = exact_elements(keys)
+    if exact is None or (isinstance(keys, Items) and keys.is_set):
+        return _list(m, args)
+    record = Record(args.site)
+    record.fields.update((str(key_of(m, key) or ANY_KEY), args.at(1, NONE)) for key in exact)
+    return record
+
+
+def copied(m: Machine, value: Value, deep: bool) -> Value:
+    def copy(one: Value) -> Value:
+        if isinstance(one, Items) and not one.pending:
+            inner = (copy(e) if deep else e for e in one.elements)
+            one.held_in = one.held_in or (one, "")
+            return Items(tuple(inner), one.site, one.is_set)
+        if isinstance(one, Spread):
+            return Spread(each(one.inner, copy))
+        if isinstance(one, Record):
+            twin = Record(one.site)
+            twin.fields = {key: each(inner, copy) if deep else inner for key, inner in one.fields.items()}
+            twin.sites, twin.rest, twin.type_name = dict(one.sites), one.rest, one.type_name
+            return twin
+        if isinstance(one, Object) and not (usage.is_usage(one) or usage.event_of(one) or one.built):
+            return m.lazy(one.name, lambda: one, one.parent, one.site)
+        return one
+
+    return each(value, copy)
+
+
+def _super(m: Machine, args: Arguments) -> Value:
+    owner, proxy = m.frame.piece.owner, Object("super")
+    bases = classes.bases(m, owner) if owner else []
+    outside = next((base for base in bases if isinstance(base, Object) and base.dialect), None)
+    proxy.arguments = tuple(bases)
+    return outside or proxy
+
+
+def _len(m: Machine, args: Arguments) -> Value:
+    value = known(args.at(0))
+    if isinstance(value, Object) and value.certain:
+        return Const(1)
+    return Const(0) if value is ABSENT else Object("len", site=args.site)
+
+
+def _first(m: Machine, args: Arguments) -> Value:
+    return args.at(0)
+
+
+def _decode_json(m: Machine, args: Arguments) -> Value:
+    source = known(args.at(0))
+    if isinstance(source, Object) and source.payload:
+        return source.payload
+    decoded = Object("loads", source if isinstance(source, Object) else None, args.site)
+    decoded.arguments = (source,)
+    return decoded
+
+
+def _encode_json(m: Machine, name: str, args: Arguments) -> Value:
+    option = args.keywords.get(changing.JSON_ENCODERS[name], MISSING)
+    is_sorted = option is not MISSING and not (isinstance(option, Const) and not option.value)
+    if name == "orjson.dumps":
+        is_sorted = "SORT_KEYS" in args.site.code
+    subject = args.at(0)
+    unsorted = (
+        () if is_sorted or args.spreads else (Changing(Cause.JSON, args.site, "JSON", m.frame.once, subject=subject),)
+    )
+    encoded = m.lazy(
+        "dumps", lambda: text((Sorted(subject) if is_sorted else subject, *unsorted), None), site=args.site
+    )
+    encoded.payload, encoded.arguments = subject, (subject,)
+    return encoded
+
+
+def _changing_call(m: Machine, name: str, args: Arguments) -> Value | None:
+    site, once = args.site, m.frame.once
+    if kind := changing.CLOCKS.get(".".join(name.split(".")[-2:])):
+        return None if kind in ("text", "struct") and args.positional else clock(site, kind, once)
+    if name == "time.strftime":
+        moment = known(args.at(1, clock(site, "struct", once)))
+        is_now = isinstance(moment, Changing)
+        return (
+            method_result(clock(site, "datetime", once), "strftime", [constant(m, args.at(0))], {}) if is_now else None
+        )
+    if name.endswith("fromtimestamp") and isinstance(known(args.at(0)), Changing):
+        return clock(site, "date" if ".date." in name else "datetime", once)
+    if name in changing.PER_PROCESS_CALLS:
+        is_number = isinstance(first := args.at(0), Const) and not is_string(first)
+        return None if is_number else Changing(Cause.RANDOM, site, f"{name}()", once=True)
+    if name in changing.RANDOM_CALLS or _is_random(m, name):
+        value = Changing(Cause.RANDOM, site, f"{name}()", once)
+        if name.endswith(".shuffle"):
+            for shuffled in lists_in(args.at(0)):
+                extend(m, shuffled, (OrderOf(value, site),))
+        return value
+    if name in changing.LISTING_CALLS:
+        return listing(args, "the order of a directory listing")
+    if name in changing.COMPLETION_ORDER_CALLS:
+        return listing(args, "the order in which tasks finish")
+    return None
+
+
+def _is_random(m: Machine, name: str) -> bool:
+    if not is_within(name, changing.RANDOM_MODULES) or not changing.NOT_RANDOM.isdisjoint(name.split(".")):
+        return False
+    return name.startswith("secrets") or "random.seed(" not in m.frame.piece.file.text
+
+
+def listing(args: Arguments, what: str) -> Items:
+    order = OrderOf(Changing(Cause.ORDER, args.site, what, once="listing" in what), args.site)
+    return Items((order, Spread(Object(RESULT, site=args.site))), args.site)
+
+
+_FUNCTIONS: dict[str, Callable[[Machine, Arguments], Value]] = {
+    "getattr": _getattr,
+    "hasattr": _hasattr,
+    "setattr": _setattr,
+    "isinstance": lambda m, args: conditions.is_instance(m, args.at(0), args.at(1), args.site),
+    "bool": lambda m, args: conditions.as_condition(args.at(0)),
+    "len": _len,
+    "sum": _sum,
+    "format": _format,
+    "set": _set,
+    "frozenset": _set,
+    "sorted": lambda m, args: in_fixed_order(m, args.at(0), args.site),
+    "reversed": _reversed,
+    "enumerate": lambda m, args: Counted(args.at(0), args.site),
+    "range": lambda m, args: Counted(None, args.site),
+    "itertools.count": lambda m, args: Counted(None, args.site),
+    "zip": _zip,
+    "map": _map,
+    "filter": lambda m, args: Items((OrderOf(args.at(1), args.site), Spread(args.at(1))), args.site),
+    "dict.fromkeys": _fromkeys,
+    "super": _super,
+    "typing.cast": lambda m, args: args.at(1),
+    "typing_extensions.cast": lambda m, args: args.at(1),
+    "copy.copy": lambda m, args: copied(m, args.at(0), deep=False),
+    "copy.deepcopy": lambda m, args: copied(m, args.at(0), deep=True),
+    **dict.fromkeys(("next", "anext"), _next),
+    **dict.fromkeys(("max", "min"), _extreme),
+    **dict.fromkeys(("int", "float", "round", "abs", "decimal.Decimal", "math.ceil", "math.floor"), _numeric),
+    **dict.fromkeys(("str", "repr"), _str),
+    **dict.fromkeys(("list", "tuple"), _list),
+    **dict.fromkeys(("dict", "collections.Counter", "collections.OrderedDict", "types.MappingProxyType"), _dict),
+    **dict.fromkeys(("callable", "type", "any", "all"), lambda m, args: UNKNOWN),
+    **dict.fromkeys(changing.JSON_DECODERS, _decode_json),
+    **dict.fromkeys(
+        ["iter", "aiter", "vars", "dataclasses.asdict", "textwrap.dedent", "textwrap.indent", "textwrap.fill", "inspect.cleandoc", "tqdm.tqdm", "asyncio.wait_for", "asyncio.run", "contextlib.aclosing", "contextlib.closing"],
+        _first,
+    ),
+}
+
+
+def call_library(m: Machine, name: str, args: Arguments) -> Value | None:
+    """The result of a function that we model, or None."""
+    if function := _FUNCTIONS.get(name):
+        return function(m, args)
+    if name in changing.JSON_ENCODERS:
+        return _encode_json(m, name, args)
+    return _changing_call(m, name, args)

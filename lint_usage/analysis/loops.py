@@ -1,0 +1,121 @@
+"""Loops and comprehensions. A short known sequence is unrolled, and any other loop body is run once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+
+import libcst as cst
+
+from lint_usage.analysis import handlers
+from lint_usage.analysis.machine import Exits, Loop, Machine
+from lint_usage.analysis.names import constant
+from lint_usage.analysis.sequences import any_element, exact_elements
+from lint_usage.analysis.values import (
+    ANY_KEY,
+    UNKNOWN,
+    Const,
+    Counted,
+    Items,
+    Loose,
+    Mutable,
+    Object,
+    Value,
+    known,
+    tick,
+)
+from lint_usage.source.parsing import Site
+
+_MAX_UNROLLED = 12
+_MAX_UNROLLED_NESTING = 2
+#: Past this many statements in one root, nothing more is unrolled.
+_UNROLLING_STEPS = 5000
+
+Turn = Callable[[Value], None]
+
+
+def _assigned(statements: Sequence[cst.CSTNode]) -> Iterator[str]:
+    """The plain names that a block assigns to."""
+    stack = list(statements)
+    while stack:
+        node = stack.pop()
+        if isinstance(node, cst.Name):
+            yield node.value
+        elif isinstance(node, cst.Assign):
+            stack += (target.target for target in node.targets)
+        elif isinstance(node, cst.AugAssign | cst.AnnAssign):
+            stack.append(node.target)
+        elif isinstance(node, cst.Tuple):
+            stack += (element.value for element in node.elements)
+        elif not isinstance(node, cst.BaseExpression | cst.FunctionDef):
+            for part in ("body", "orelse", "handlers", "finalbody", "cases"):
+                inner = getattr(node, part, None)
+                stack += inner if isinstance(inner, Sequence) else filter(None, (inner,))
+
+
+def _loosen(m: Machine, loop: Loop, body: Sequence[cst.CSTNode]) -> None:
+    """A constant that the body changes is not known at the start of a turn."""
+    scope = m.frame.scope
+    for name in _assigned(body):
+        if isinstance(value := scope.fields.get(name), Const) and not isinstance(value, Loose):
+            m.write(scope, name, Loose(value.value, loop, value.site or loop.site))
+
+
+def _turn(m: Machine, loop: Loop, turn: Turn, item: Value) -> None:
+    claims, loop.continues = m.claims, Exits(m.mark())
+    turn(item)
+    m.gather(loop.continues)
+    m.claims = claims
+
+
+def _within(m: Machine, loop: Loop, work: Callable[[], None]) -> None:
+    outer, loop.breaks = m.loops, Exits(m.mark())
+    m.loops += (loop,)
+    work()
+    m.gather(loop.breaks)
+    m.loops = outer
+
+
+def run_loop(m: Machine, iterable: Value, site: Site, turn: Turn, body: Sequence[cst.CSTNode] = ()) -> None:
+    """Run `turn` for the items of `iterable`. `body` holds its statements, if it has any."""
+    iterable = constant(m, iterable)
+    inner = constant(m, iterable.inner or UNKNOWN) if isinstance(iterable, Counted) else iterable
+    loop = Loop(site, inner, m.frame, tick(), len(m.claims), frozenset(m.frame.scope.fields))
+
+    def numbered(item: Value, index: Value) -> Value:
+        if not isinstance(iterable, Counted):
+            return item
+        return Items((index, item), site) if iterable.inner else index
+
+    exact = None if isinstance(inner, Items) and inner.is_set else exact_elements(inner)
+    if exact and len(exact) <= _MAX_UNROLLED and _may_unroll(m):
+        loop.unrolled = True
+
+        def unrolled() -> None:
+            for index, item in enumerate(exact):
+                if m.alive:
+                    _turn(m, loop, turn, numbered(item, Const(index)))
+
+        _within(m, loop, unrolled)
+        return
+    _loosen(m, loop, body)
+    trial, index = handlers.Trial(m), Loose(0, loop, site)
+    item = loop.item = any_element(m, inner)
+    m.fork(lambda: _within(m, loop, lambda: _turn(m, loop, turn, numbered(item, index))), lambda: None)
+    if found := handlers.recognise(m, trial, item, loop.born):
+        template = item if isinstance(item, Object) else Object(ANY_KEY, site=site)
+
+        def handle(make: Callable[[Object], Object]) -> None:
+            _turn(m, loop, turn, numbered(make(template), index))
+
+        trial.take_back()
+        _within(m, loop, lambda: handlers.replay(m, trial, found, site, handle))
+        m.alive = True
+
+
+def _may_unroll(m: Machine) -> bool:
+    return m.steps < _UNROLLING_STEPS and sum(loop.unrolled for loop in m.loops) < _MAX_UNROLLED_NESTING
+
+
+def is_bounded(loop: Loop) -> bool:
+    iterable = known(loop.iterable)
+    return loop.unrolled or loop.broken or (isinstance(iterable, Mutable) and iterable.bounded)

@@ -1,0 +1,311 @@
+"""The evaluator's state: scopes, frames, and a trail of writes by which branches are undone and joined."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import libcst as cst
+
+from lint_usage.analysis.counts import Stream
+from lint_usage.analysis.facts import Overwrite
+from lint_usage.analysis.joins import join
+from lint_usage.analysis.values import (
+    MISSING,
+    RUN,
+    UNKNOWN,
+    Claim,
+    Either,
+    Function,
+    Items,
+    Mutable,
+    Object,
+    Value,
+    options,
+    tick,
+)
+from lint_usage.providers.streams import Event
+from lint_usage.providers.triggers import Topic
+from lint_usage.providers.wrappers import Wrappers
+from lint_usage.source.outline import Piece
+from lint_usage.source.parsing import Site
+from lint_usage.source.screen import Screen
+
+Writes = dict[tuple[Mutable, str], Value]
+
+
+class Scope(Mutable):
+    """The names of a function, or with no `outer` those of a module."""
+
+    def __init__(self, outer: Scope | None) -> None:
+        super().__init__()
+        self.outer = outer
+        #: Names declared `global` or `nonlocal`, with the scope that holds each.
+        self.elsewhere: dict[str, Scope] = {}
+
+
+class Mark(NamedTuple):
+    writes: int
+    time: int
+
+
+@dataclass(eq=False)
+class Exits:
+    """The states in which `return`, `break` or `continue` left a block."""
+
+    mark: Mark
+    states: list[Writes] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Frame:
+    piece: Piece
+    scope: Scope
+    name: str = ""
+    caller: Frame | None = None
+    depth: int = 0
+    receiver: Value | None = None
+    exits: Exits | None = None
+    returns: list[Value] = field(default_factory=list)
+    yields: Items | None = None
+    #: Nested functions that have not been called yet.
+    uncalled: dict[cst.CSTNode, Function] = field(default_factory=dict)
+    #: It runs once in a process, or once for an object.
+    once: bool = False
+
+    def chain(self) -> Iterator[Frame]:
+        frame: Frame | None = self
+        while frame:
+            yield frame
+            frame = frame.caller
+
+
+@dataclass(eq=False)
+class Loop:
+    site: Site
+    iterable: Value
+    frame: Frame
+    born: int
+    #: How many claims held when it began.
+    claims: int
+    #: The names that were bound before it.
+    outer_names: frozenset[str]
+    #: Each item is evaluated separately.
+    unrolled: bool = False
+    item: Value = UNKNOWN
+    broken: bool = False
+    #: The containers from before it that grow in it.
+    grown: list[Mutable] = field(default_factory=list)
+    breaks: Exits | None = None
+    continues: Exits | None = None
+
+
+class Handling(NamedTuple):
+    """The stream event that a handler is being run against."""
+
+    stream: Stream
+    event: Event
+
+
+class Syntax(NamedTuple):
+    """How each node type is evaluated, and how a call is. They are passed in so that imports run one way."""
+
+    expressions: Mapping[type, Callable[[Machine, Any], Value]]
+    statements: Mapping[type, Callable[[Machine, Any], None]]
+    invoke: Callable[[Machine, Function, list[Value] | None], Value]
+    instances: Callable[[Machine, Piece], list[Object] | None]
+
+
+class Machine:
+    def __init__(self, screen: Screen, wrappers: Wrappers, syntax: Syntax, root: Piece, via: frozenset[Piece]) -> None:
+        self.screen, self.project, self.wrappers, self.syntax = screen, screen.project, wrappers, syntax
+        self.root = root
+        #: The functions for whose sake this root is evaluated. Calls to them are always followed.
+        self.via = via
+        self.topics = Topic.NONE
+        for piece in (root, *via):
+            self.topics |= screen.topics(piece)
+        self.modules: dict[str, Scope] = {}
+        self.frame = Frame(root, self.module_scope(root))
+        self.facts: list[object] = []
+        #: True while a value is worked out for its own sake, and its facts are someone else's to report.
+        self.muted = False
+        self.alive = True
+        self.claims: tuple[Claim, ...] = ()
+        self.loops: tuple[Loop, ...] = ()
+        self.handling: Handling | None = None
+        #: Values that were tested for an Anthropic event type, and that no handler has been found for yet.
+        self.event_signs: list[Object] = []
+        #: The last `continue`, `break` or `return`, with its frame and the number of undecided tests around it.
+        self.last_exit: tuple[Site, Frame, int] | None = None
+        self.guesses = 0
+        #: Locals that a stream event overwrote, until it is clear whether they are used afterwards.
+        self.watched: dict[tuple[Scope, str], tuple[Overwrite, Handling | None]] = {}
+        #: The calls made in the innermost `try` that is of interest, and the exceptions that are being caught.
+        self.calls: list[tuple[str, Site]] | None = None
+        self.catching: tuple[str, ...] = ()
+        #: Set once any usage or reply has been seen. Until then nothing needs to be searched for counts.
+        self.counting = False
+        self.streamed = False
+        self.followed: set[Piece] = set()
+        #: The functions whose parameters reach a prompt, and those that were handed counts in a record.
+        self.open_parameters: dict[Piece, None] = {}
+        self.given_own_counts: set[Piece] = set()
+        self.instances: list[Object] = []
+        #: Values that may be a system prompt or a tool, to be laid out when the root has finished with them.
+        self.candidates: list[tuple[str, Value, Site]] = []
+        self.memo: dict[object, Any] = {}
+        #: Statements evaluated so far.
+        self.steps = 0
+        self._trail: list[tuple[Mutable, str, Value]] = []
+
+    def module_scope(self, piece: Piece) -> Scope:
+        path = piece.file.path
+        if path not in self.modules:
+            scope = self.modules[path] = Scope(None)
+            scope.born = 0
+        return self.modules[path]
+
+    def site(self, node: cst.CSTNode) -> Site:
+        return Site(self.frame.piece, node)
+
+    def eval(self, node: cst.CSTNode) -> Value:
+        handler = self.syntax.expressions.get(type(node))
+        return handler(self, node) if handler else UNKNOWN
+
+    def run(self, statements: Iterable[cst.CSTNode]) -> None:
+        handlers = self.syntax.statements
+        for statement in statements:
+            if not self.alive:
+                break
+            self.steps += 1
+            if handler := handlers.get(type(statement)):
+                handler(self, statement)
+
+    def emit(self, fact: object) -> None:
+        if not self.muted:
+            self.facts.append(fact)
+
+    def write(self, owner: Mutable, key: str, value: Value) -> None:
+        self._trail.append((owner, key, owner.fields.get(key, MISSING)))
+        owner.fields[key] = value
+
+    def mark(self) -> Mark:
+        return Mark(len(self._trail), tick())
+
+    def undo(self, mark: Mark) -> Writes:
+        """Take back the writes since a mark, and return them. What was born since then exists on no other path."""
+        writes: Writes = {}
+        trail = self._trail
+        while len(trail) > mark.writes:
+            owner, key, old = trail.pop()
+            if owner.born < mark.time:
+                writes.setdefault((owner, key), owner.fields.get(key, MISSING))
+                if old is MISSING:
+                    owner.fields.pop(key, None)
+                else:
+                    owner.fields[key] = old
+        return writes
+
+    def _merge(self, states: list[Writes]) -> None:
+        for place in dict.fromkeys(place for state in states for place in reversed(state)):
+            owner, key = place
+            before = owner.fields.get(key, MISSING)
+            values = [state.get(place, before) for state in states]
+            if isinstance(owner, Scope) and len(values) > 1:
+                values = [value for value in values if value is not MISSING]
+            self.write(owner, key, values[0] if len(values) == 1 else join(values))
+
+    def fork(self, *paths: Callable[[], object]) -> None:
+        """Run each path from the present state, and go on with the join of those that do not leave."""
+        mark, claims = self.mark(), self.claims
+        going_on, leaving = [], []
+        self.guesses += 1
+        for path in paths:
+            self.alive, self.claims = True, claims
+            path()
+            (going_on if self.alive else leaving).append((self.undo(mark), self.claims))
+        self.guesses -= 1
+        self._merge([writes for writes, _ in going_on or leaving])
+        self.alive = bool(going_on)
+        self.claims = going_on[0][1] if len(going_on) == 1 else claims
+
+    def leave(self, exits: Exits | None, node: cst.CSTNode) -> None:
+        """End this path, to be joined in again where `exits` is gathered."""
+        self.last_exit = self.site(node), self.frame, self.guesses
+        if exits:
+            exits.states.append(self._written(exits.mark))
+        self.alive = False
+
+    def _written(self, mark: Mark) -> Writes:
+        return {
+            (owner, key): owner.fields.get(key, MISSING)
+            for owner, key, _ in reversed(self._trail[mark.writes :])
+            if owner.born < mark.time or not isinstance(owner, Scope)
+        }
+
+    def gather(self, exits: Exits) -> None:
+        if exits.states:
+            states = [*exits.states, self._written(exits.mark)] if self.alive else exits.states
+            self.undo(exits.mark)
+            self._merge(states)
+            self.alive = True
+
+    def lazy(
+        self, name: str, work: Callable[[], Value], parent: Object | None = None, site: Site | None = None
+    ) -> Object:
+        return self.defer(Object(name, parent, site), work)
+
+    def defer(self, result: Object, work: Callable[[], Value]) -> Object:
+        """Have a value worked out, in the present frame, only if it comes to matter."""
+        frame = self.frame
+
+        def resolve() -> Value:
+            with self.aside(frame):
+                value = work()
+            return result if value is UNKNOWN else value
+
+        result.resolve = resolve
+        return result
+
+    @contextmanager
+    def aside(self, frame: Frame) -> Iterator[None]:
+        """Evaluate something apart from the path in hand, and emit no facts."""
+        saved = self.frame, self.muted, self.alive, self.claims, self.loops, self.handling, self.calls, self.event_signs
+        self.frame, self.muted, self.alive, self.claims, self.loops = frame, True, True, (), ()
+        self.handling, self.calls, self.event_signs = None, None, []
+        try:
+            yield
+        finally:
+            self.frame, self.muted, self.alive, self.claims, self.loops, self.handling, self.calls = saved[:-1]
+            self.event_signs = saved[-1]
+
+    def force(self, value: Value) -> Value:
+        """Work out what a lazy value is."""
+        while isinstance(value, Mutable):
+            if isinstance(value, Object) and value.resolve:
+                self._resolve(value)
+            if value.pending:
+                pending, value.pending = value.pending, ()
+                for call in pending:
+                    self.force(call)
+            if not isinstance(value, Object) or value.resolved is None:
+                return value
+            value = value.resolved
+        return join(map(self.force, value.options)) if isinstance(value, Either) else value
+
+    def _resolve(self, value: Object) -> None:
+        resolve, value.resolve = value.resolve, None
+        assert resolve
+        pending, value.pending = value.pending, ()
+        found = [option for option in options(self.force(resolve())) if option is not value]
+        if found:
+            value.resolved = join(found)
+        value.pending = pending
+        for option in found:
+            if isinstance(option, Mutable):
+                option.shared |= value.shared
+                option.fields.update((key, stored) for key, stored in value.entries() if key != RUN)
+                option.sites.update(value.sites)

@@ -1,0 +1,275 @@
+"""What the methods of dicts, lists, sets, strings and SDK models do to the values that we track."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from lint_usage.analysis import access, library, usage
+from lint_usage.analysis.arguments import Arguments, put_keywords
+from lint_usage.analysis.assignments import key_of
+from lint_usage.analysis.changes import Changing, method_result, text
+from lint_usage.analysis.facts import Unmark
+from lint_usage.analysis.joins import count_in, each, join, present
+from lint_usage.analysis.machine import Machine
+from lint_usage.analysis.names import constant
+from lint_usage.analysis.sequences import any_element, elements, extend, in_fixed_order, lists_in, walked
+from lint_usage.analysis.values import (
+    ANY_KEY,
+    MISSING,
+    NONE,
+    NOTHING,
+    RUN,
+    UNKNOWN,
+    Const,
+    Items,
+    Mutable,
+    Object,
+    OrderOf,
+    Record,
+    Run,
+    Spread,
+    Value,
+    is_blank,
+    is_string,
+    known,
+)
+from lint_usage.providers import changing
+from lint_usage.providers.caching import MARKER_KEYS
+
+Method = Callable[[Machine, Value, Arguments], Value | None]
+
+_RENDERS = re.compile(r"^(async_)?render(_async)?$|^(safe_)?substitute$|^format(_map)?$")
+_KEEPS_TEXT = frozenset(
+    ["strip", "lstrip", "rstrip", "lower", "upper", "title", "capitalize", "encode", "decode", "removeprefix", "removesuffix", "expandtabs"]
+)
+
+
+def _get(m: Machine, owner: Value, args: Arguments) -> Value | None:
+    return library.looked_up(m, owner, args, "get") if args.positional else None
+
+
+def _pop(m: Machine, owner: Value, args: Arguments) -> Value | None:
+    key = key_of(m, args.at(0))
+    if not isinstance(key, str):
+        return any_element(m, owner) if isinstance(owner, Items) else None
+    if key in MARKER_KEYS:
+        m.emit(Unmark(args.site))
+    value = library.looked_up(m, owner, args, "get")
+    if isinstance(owner, Record) and key in owner.fields and key not in MARKER_KEYS:
+        m.write(owner, key, MISSING)
+    return value
+
+
+def _setdefault(m: Machine, owner: Value, args: Arguments) -> Value | None:
+    key = key_of(m, args.at(0))
+    name = key if isinstance(key, str) else ANY_KEY
+    old = owner.fields.get(name, MISSING) if isinstance(owner, Mutable) else MISSING
+    value = present(old, args.at(1, NONE))
+    access.store(m, owner, name, value, args.sites.get(1, args.site), args.site)
+    return value
+
+
+def _update(m: Machine, owner: Value, args: Arguments) -> Value | None:
+    if isinstance(owner, Items):
+        return _extend(m, owner, args)
+    if not isinstance(owner, Mutable) or (isinstance(owner, Object) and not args.positional and not owner.source):
+        return None
+    if args.positional:
+        access.merge(m, owner, constant(m, args.at(0)), args.sites.get(0, args.site), args.site)
+    put_keywords(m, args, owner)
+    if owner.shared:
+        usage.escape(m, args.site, "kept", *args.values)
+    return NONE
+
+
+def _model_copy(m: Machine, owner: Value, args: Arguments) -> Value | None:
+    if "update" not in args.keywords:
+        return library.copied(m, owner, deep=False)
+    updated = Record(args.site)
+    for part in (owner, args.keywords["update"]):
+        access.merge(m, updated, part, args.site)
+    return updated
+
+
+def _dump(m: Machine, owner: Value, args: Arguments) -> Value | None:
+    if not isinstance(owner, Object):
+        return owner if isinstance(owner, Record) else None
+    if not any(
+        isinstance(v, Const) and v.value for k, v in args.keywords.items() if k in ("exclude_none", "exclude_unset")
+    ):
+        owner.dumped = True
+        return owner
+    return _to_dict(m, owner, args)
+
+
+def _to_dict(m: Machine, owner: Value, args: Arguments) -> Value | None:
+    """A dump that leaves out the fields that are not set."""
+    if not isinstance(owner, Object) or not usage.is_usage(owner):
+        return owner if isinstance(owner, Mutable) else None
+    fields = access.usage_entries(m, owner, args.site)
+    if not fields:
+        return owner
+    sparse = Record(args.site)
+    for key, value in fields.items():
+        sparse.fields[key] = join((count.defaulted(), MISSING)) if (count := count_in(value)) else value
+    return sparse
+
+
+def _view(pick: Callable[[Value, Value, Arguments], Value]) -> Method:
+    """`items`, `keys` or `values`."""
+
+    def view(m: Machine, owner: Value, args: Arguments) -> Value | None:
+        owner = constant(m, owner)
+        if isinstance(owner, Object):
+            entries = access.usage_entries(m, owner, args.site) if usage.is_usage(owner) else {}
+            if usage.is_usage(owner) and not entries:
+                usage.escape(m, args.site, "kept", owner)
+            if not entries:
+                return None
+        elif isinstance(owner, Record):
+            entries = dict(owner.entries())
+        else:
+            return None
+        found: list[Value] = [OrderOf(owner, args.site)] if RUN in owner.fields else []
+        for key, value in entries.items():
+            element = pick(UNKNOWN if key == ANY_KEY else Const(key), present(value), args)
+            found.append(Spread(Items((element,), None)) if key == ANY_KEY else element)
+        for rest in owner.rest:
+            found.append(Spread(Items((pick(UNKNOWN, access.item(m, rest, None, args.site), args),), None)))
+        return Items(tuple(found), args.site)
+
+    return view
+
+
+def _grow(m: Machine, owner: Value, args: Arguments, added: tuple[Value, ...], at_start: bool = False) -> Value:
+    for items in lists_in(owner):
+        extend(m, items, added, at_start)
+        if items.shared:
+            usage.escape(m, args.site, "kept", *added)
+        if not m.muted:
+            m.candidates.append(("list", items, args.site))
+    return NONE
+
+
+def _append(m: Machine, owner: Value, args: Arguments) -> Value | None:
+    return _grow(m, owner, args, (args.at(0),)) if len(args.values) == 1 else None
+
+
+def _add(m: Machine, owner: Value, args: Arguments) -> Value | None:
+    return _append(m, owner, args) if isinstance(owner, Items) else None
+
+
+def _extend(m: Machine, owner: Value, args: Arguments) -> Value | None:
+    return _grow(m, owner, args, walked(args.at(0), args.sites.get(0, args.site)))
+
+
+def _insert(m: Machine, owner: Value, args: Arguments) -> Value | None:
+    return _grow(m, owner, args, (args.at(1),), key_of(m, args.at(0)) == 0) if len(args.positional) == 2 else None
+
+
+def _sort(m: Machine, owner: Value, args: Arguments) -> Value | None:
+    for items in lists_in(owner):
+        m.write(items, RUN, Run((Spread(in_fixed_order(m, Items(items.elements, None), args.site)),)))
+    return NONE
+
+
+def _set_operation(m: Machine, owner: Value, args: Arguments) -> Value | None:
+    return Items((*elements(m, owner), Spread(UNKNOWN)), args.site, is_set=True)
+
+
+def _join(m: Machine, owner: Value, args: Arguments) -> Value | None:
+    return text((owner, args.at(0)), args.site) if len(args.positional) == 1 else None
+
+
+def _replace(m: Machine, owner: Value, args: Arguments) -> Value | None:
+    return text((owner, args.at(1)), args.site) if len(args.positional) >= 2 else None
+
+
+def render(m: Machine, template: Value, args: Arguments) -> Value:
+    """Fill a template. If it is in sight, only the keywords that it names reach the text."""
+    template = constant(m, template)
+    if isinstance(template, Object) and template.built and template.arguments:
+        template = constant(m, template.arguments[0])
+    given = [*args.positional, *args.spreads]
+    keywords = dict(args.keywords)
+    if isinstance(template, Const) and isinstance(template.value, str):
+        for record in [
+            value for value in map(known, given) if isinstance(value, Record) and "{}" not in template.value
+        ]:
+            given = [value for value in given if known(value) is not record]
+            keywords |= record.entries()
+        keywords = {
+            key: _formatted(m, key, value, template.value) for key, value in keywords.items() if key in template.value
+        }
+        given = [_formatted(m, r"\d*", value, template.value) if len(given) == 1 else value for value in given]
+    return text((template, *given, *keywords.values()), args.site)
+
+
+def _formatted(m: Machine, field: str, value: Value, template: str) -> Value:
+    """A clock as `{when:%Y-%m-%d}` or `{{ when.strftime("%Y-%m-%d") }}` shows it."""
+    spec = re.search(rf"""\{{\s*{field}(?::|\.strftime\(["'])(%[^}}"']*)""", template) if field != ANY_KEY else None
+    if not spec:
+        return value
+    shown: list[Value] = [Const(spec[1])]
+    return library.eventually(
+        m, value, lambda v: method_result(v, "strftime", shown, {}) if isinstance(v, Changing) else v
+    )
+
+
+_METHODS: dict[str, Method] = {
+    "get": _get,
+    "pop": _pop,
+    "setdefault": _setdefault,
+    "update": _update,
+    "items": _view(lambda key, value, args: Items((key, value), args.site)),
+    "keys": _view(lambda key, value, args: key),
+    "values": _view(lambda key, value, args: value),
+    "append": _append,
+    "add": _add,
+    "extend": _extend,
+    "insert": _insert,
+    "sort": _sort,
+    "join": _join,
+    "replace": _replace,
+    "model_dump": _dump,
+    "dict": _dump,
+    "to_dict": _to_dict,
+    **dict.fromkeys(("copy", "model_copy"), _model_copy),
+    **dict.fromkeys(("union", "intersection", "difference", "symmetric_difference"), _set_operation),
+}
+
+
+def is_modelled(name: str) -> bool:
+    return name in _METHODS or name in changing.LISTING_METHODS or bool(_RENDERS.match(name))
+
+
+def call_method(m: Machine, owner: Value, name: str, args: Arguments) -> Value | None:
+    """The result of a method that we model, or None."""
+    if isinstance(owner, Changing):
+        keywords = {key: constant(m, value) for key, value in args.keywords.items()}
+        return method_result(owner, name, [constant(m, value) for value in args.positional], keywords)
+    if _RENDERS.match(name):
+        return render(m, owner, args)
+    if name in changing.LISTING_METHODS:
+        return library.listing(args, "the order of a directory listing")
+    if (method := _METHODS.get(name)) and (result := method(m, owner, args)) is not None:
+        return result
+    if is_string(owner):
+        if name in ("split", "splitlines"):
+            return (
+                Items((Spread(Items((owner,), None)),), args.site)
+                if not isinstance(owner, Const)
+                else _split(owner, args)
+            )
+        return owner if name in _KEEPS_TEXT else UNKNOWN
+    if isinstance(owner, Object):
+        return None
+    return NOTHING if is_blank(owner) else each(owner, lambda _: UNKNOWN)
+
+
+def _split(owner: Const, args: Arguments) -> Value:
+    separator = args.at(0, NONE)
+    if not isinstance(separator, Const) or separator.value == "" or not isinstance(separator.value, str | None):
+        return UNKNOWN
+    return Items(tuple(Const(word) for word in owner.value.split(separator.value)), args.site)

@@ -1,0 +1,173 @@
+"""Looks up names: locals, closures, module-level names on demand, and imports."""
+
+from __future__ import annotations
+
+import os
+import re
+from functools import partial
+
+import libcst as cst
+
+from lint_usage.analysis.machine import Frame, Machine, Scope
+from lint_usage.analysis.values import MISSING, UNKNOWN, Class, Function, Module, Object, Value, known
+from lint_usage.providers.dialects import dialect_of_type
+from lint_usage.source.outline import Outline, Piece
+from lint_usage.source.parsing import Site, tree_of
+from lint_usage.source.project import word_offsets
+
+_BINDS = re.compile(r"\s*(?::[^=\n]+|(?:\s*,\s*\w+)+\s*|\[[^\n=]*\]\s*)?[+|]?=(?!=)|\.(?:append|extend|update|add)\(")
+_IMPORT = re.compile(r"^[ \t]*(?:from [\w.]+ )?import\b", re.MULTILINE)
+_STAR_IMPORT = re.compile(r"from [\w.]+ import \*")
+_MAX_BINDINGS = 8
+
+
+def external(qualified: str, site: Site | None = None) -> Object:
+    """Something from outside the project, or a built-in."""
+    found = Object(qualified.rpartition(".")[2], site=site)
+    found.qualified, found.is_global, found.born = qualified, True, 0
+    found.dialect = dialect_of_type(qualified)
+    return found
+
+
+def defined(piece: Piece, receiver: Value | None = None) -> Value:
+    return Class(piece) if piece.kind == "class" else Function(piece, receiver=receiver)
+
+
+def lookup(m: Machine, name: str) -> Value:
+    scope: Scope | None = m.frame.scope
+    while scope:
+        if name in scope.fields:
+            if m.watched and (watch := m.watched.get((scope, name))) and watch[1] is not m.handling:
+                watch[0].gathers = True
+            return known(scope.fields[name])
+        scope = scope.outer
+    found = global_name(m, m.frame.piece.outline, name)
+    return external(name) if found is MISSING else found
+
+
+def bind(m: Machine, name: str, value: Value) -> Scope:
+    scope = m.frame.scope.elsewhere.get(name, m.frame.scope)
+    m.write(scope, name, value)
+    return scope
+
+
+def global_name(m: Machine, outline: Outline, name: str) -> Value:
+    """A module-level name. Only the statements that bind it are run, and only once it is needed."""
+    key = (outline, name)
+    if key not in m.memo:
+        if piece := outline.definitions.get(name):
+            m.memo[key] = defined(piece)
+        elif pieces := _binders(outline, name):
+            m.memo[key] = lazy = Object(name)
+            lazy.is_global = lazy.shared = True
+            lazy.born, lazy.resolve = 0, partial(_run_binders, m, pieces, lazy)
+        else:
+            m.memo[key] = MISSING
+    found: Value = m.memo[key]
+    return known(found)
+
+
+def _binders(outline: Outline, name: str) -> list[Piece]:
+    if (_binders, name) not in outline.memo:
+        statements = [piece for piece in outline.pieces if piece.kind == "statement"]
+        found = [piece for piece in statements if name in piece.text and _binds(piece, name)]
+        outline.memo[_binders, name] = found[:_MAX_BINDINGS] or [
+            piece for piece in statements if "import *" in piece.text and _STAR_IMPORT.search(piece.text)
+        ]
+    pieces: list[Piece] = outline.memo[_binders, name]
+    return pieces
+
+
+def _binds(piece: Piece, name: str) -> bool:
+    text = piece.text
+    for offset in word_offsets(text, name):
+        before = text[text.rfind("\n", 0, offset) + 1 : offset]
+        if not piece.outline.is_code(piece.start + offset) or before.endswith("."):
+            continue
+        if before.endswith((" as ", "for ")) or (
+            _IMPORT.search(text, 0, offset) and not text.startswith("if __name__")
+        ):
+            return True
+        if _BINDS.match(text, offset + len(name)) and re.fullmatch(r"\s*(?:\w+\s*[,=]\s*)*", before):
+            return True
+    return False
+
+
+def _run_binders(m: Machine, pieces: list[Piece], lazy: Object) -> Value:
+    # A scope of its own keeps a statement that binds several names from undoing what the root has since done to them.
+    scope = Scope(m.module_scope(pieces[0]))
+    for piece in pieces:
+        with m.aside(Frame(piece, scope, once=True)):
+            m.run(tree_of(piece).statements)
+    if lazy.name in scope.fields:
+        return scope.fields[lazy.name]
+    for module in scope.rest:
+        if isinstance(module, Module) and (found := module_member(m, module, lazy.name)) is not MISSING:
+            return found
+    return external(lazy.name)
+
+
+def module_member(m: Machine, module: Module, name: str) -> Value:
+    folder = module.path
+    if module.path.endswith(".py"):
+        folder = os.path.dirname(module.path) if module.path.endswith("__init__.py") else ""
+        outline = m.project.outline(module.path)
+        found = global_name(m, outline, name) if outline else UNKNOWN
+        # `from . import sub` in a package's own `__init__` leads back here, and means the submodule.
+        if found is not MISSING and not (
+            folder and m.project.find_module(folder, name, 1) and isinstance(found, Object)
+        ):
+            return found
+    path = m.project.find_module(folder, name, 1) if folder else None
+    return Module(path) if path else MISSING
+
+
+def _dotted(node: cst.BaseExpression | None) -> str:
+    if isinstance(node, cst.Attribute):
+        return f"{_dotted(node.value)}.{node.attr.value}"
+    return node.value if isinstance(node, cst.Name) else ""
+
+
+def _find(m: Machine, dotted: str, level: int = 0) -> Module | None:
+    path = m.frame.piece.file.path
+    found = m.project.find_module(os.path.dirname(path), dotted, level)
+    # A script named after the library that it imports, or a stray folder of that name, is not that library.
+    return Module(found) if found and (level or found != path) else None
+
+
+def run_import(m: Machine, node: cst.Import) -> None:
+    for alias in node.names:
+        dotted = _dotted(alias.name)
+        name = _dotted(alias.asname.name) if alias.asname else dotted.partition(".")[0]
+        meant = dotted if alias.asname else name
+        module = _find(m, dotted)
+        in_project = module and (module.path.endswith(".py") or "." in dotted)
+        bind(m, name, (in_project and _find(m, meant)) or external(meant))
+
+
+def run_import_from(m: Machine, node: cst.ImportFrom) -> None:
+    dotted = _dotted(node.module)
+    module = _find(m, dotted, len(node.relative))
+    if isinstance(node.names, cst.ImportStar):
+        m.frame.scope.rest += (module,) if module else ()
+        return
+    for alias in node.names:
+        name = _dotted(alias.name)
+        value = _imported(m, module, dotted, name) if module else external(f"{dotted}.{name}".lstrip("."))
+        bind(m, _dotted(alias.asname.name) if alias.asname else name, value)
+
+
+def _imported(m: Machine, module: Module, dotted: str, name: str) -> Object:
+    def resolve() -> Value:
+        found = module_member(m, module, name)
+        return external(f"{dotted}.{name}".lstrip(".")) if found is MISSING else found
+
+    lazy = Object(name)
+    lazy.is_global, lazy.born, lazy.resolve = True, 0, resolve
+    return lazy
+
+
+def constant(m: Machine, value: Value) -> Value:
+    """Resolve a value if it is a module-level name or a class constant, which costs little."""
+    value = known(value)
+    return m.force(value) if isinstance(value, Object) and (value.is_global or value.name.isupper()) else value

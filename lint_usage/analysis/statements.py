@@ -1,0 +1,246 @@
+"""How each statement is run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import libcst as cst
+
+from lint_usage.analysis import access, conditions
+from lint_usage.analysis.annotations import annotated
+from lint_usage.analysis.assignments import assign, run_assign, run_augmented, subscript_key
+from lint_usage.analysis.facts import Guarded, Unmark
+from lint_usage.analysis.functions import last_name, note_tool
+from lint_usage.analysis.joins import present
+from lint_usage.analysis.loops import run_loop
+from lint_usage.analysis.machine import Machine
+from lint_usage.analysis.names import bind, run_import, run_import_from
+from lint_usage.analysis.values import NONE, UNKNOWN, Condition, Const, Function, Items, Object, Value, known
+from lint_usage.providers.caching import MARKER_KEYS
+from lint_usage.source.parsing import Site
+
+
+def _annotated_assign(m: Machine, node: cst.AnnAssign) -> None:
+    name = last_name(node.target)
+    value = m.eval(node.value) if node.value else UNKNOWN
+    declares = not m.frame.name
+    if value is UNKNOWN or (declares and not name.isupper() and (isinstance(value, Object) or known(value) is NONE)):
+        # `client: Anthropic`, or a field whose default says nothing of what it will hold.
+        value = Object(name, site=m.site(node.target))
+    if isinstance(value, Object) and not (value.annotation or value.built or value.is_global):
+        annotated(m, value, node.annotation.annotation)
+    if node.value or declares:
+        assign(m, node.target, value, m.site(node.value or node), m.site(node))
+
+
+def _expression(m: Machine, node: cst.Expr) -> None:
+    if isinstance(node.value, cst.SimpleString):
+        return
+    result = m.eval(node.value)
+    if isinstance(result, Object) and result.resolve and result.parent:
+        # A call made only for its effect, and not followed: follow it if what it was given comes to matter.
+        receiver = result.parent.parent
+        built = receiver and receiver.name != "self" and not receiver.parameter_of
+        for value in (*result.arguments, *([receiver] if built else [])):
+            if isinstance(value, Items) or (value is receiver and isinstance(value, Object)):
+                value.pending += (result,)
+
+
+def _if(m: Machine, node: cst.If) -> None:
+    def otherwise() -> None:
+        if isinstance(node.orelse, cst.If):
+            _if(m, node.orelse)
+        elif node.orelse:
+            m.run(node.orelse.body.body)
+
+    conditions.branch(m, conditions.test(m, node.test), lambda: m.run(node.body.body), otherwise)
+
+
+def _assert(m: Machine, node: cst.Assert) -> None:
+    m.claims += conditions.test(m, node.test).if_true
+
+
+def _for(m: Machine, node: cst.For) -> None:
+    site = m.site(node.iter)
+
+    def turn(item: Value) -> None:
+        assign(m, node.target, item, site)
+        m.run(node.body.body)
+
+    run_loop(m, m.eval(node.iter), site, turn, node.body.body)
+    if node.orelse:
+        m.fork(lambda: m.run(node.orelse.body.body if node.orelse else ()), lambda: None)
+
+
+def _while(m: Machine, node: cst.While) -> None:
+    def turn(_: Value) -> None:
+        m.claims += conditions.test(m, node.test).if_true
+        m.run(node.body.body)
+
+    run_loop(m, UNKNOWN, m.site(node.test), turn, node.body.body)
+
+
+def _break(m: Machine, node: cst.Break) -> None:
+    if m.loops:
+        m.loops[-1].broken = True
+        m.leave(m.loops[-1].breaks, node)
+
+
+def _continue(m: Machine, node: cst.Continue) -> None:
+    if m.loops:
+        m.leave(m.loops[-1].continues, node)
+
+
+def _return(m: Machine, node: cst.Return) -> None:
+    m.frame.returns.append(m.eval(node.value) if node.value else NONE)
+    m.leave(m.frame.exits, node)
+
+
+def _raise(m: Machine, _: cst.Raise) -> None:
+    m.alive = False
+
+
+def _with(m: Machine, node: cst.With) -> None:
+    for entry in node.items:
+        value = m.eval(entry.item)
+        if entry.asname:
+            assign(m, entry.asname.name, value, m.site(entry.item))
+    m.run(node.body.body)
+
+
+def _caught(handler: cst.ExceptHandler | cst.ExceptStarHandler) -> list[str]:
+    types = (
+        [element.value for element in handler.type.elements] if isinstance(handler.type, cst.Tuple) else [handler.type]
+    )
+    return [last_name(one) for one in types if one]
+
+
+def _reraises(handler: cst.ExceptHandler | cst.ExceptStarHandler) -> bool:
+    last: cst.CSTNode = handler.body.body[-1]
+    return isinstance(last.body[-1] if isinstance(last, cst.SimpleStatementLine) else last, cst.Raise)
+
+
+def _try(m: Machine, node: cst.Try | cst.TryStar) -> None:
+    outer_calls, catching = m.calls, m.catching
+    watching = any(map(_reraises, node.handlers))
+    body_calls: list[tuple[str, Site]] = []
+
+    def body() -> None:
+        m.calls = body_calls if watching else None if node.handlers else outer_calls
+        m.catching += tuple(name for handler in node.handlers for name in _caught(handler))
+        m.run(node.body.body)
+        m.calls, m.catching = None, catching
+        m.run(node.orelse.body.body if node.orelse else ())
+
+    def handle(handler: cst.ExceptHandler | cst.ExceptStarHandler) -> None:
+        m.calls = calls = []
+        m.run(handler.body.body)
+        if calls and _reraises(handler):
+            m.emit(Guarded(body_calls, calls))
+
+    # A handler is a path beside the body, and no guess about a test.
+    m.guesses -= 1
+    m.fork(body, *(lambda handler=handler: handle(handler) for handler in node.handlers))  # type: ignore[misc]
+    m.guesses += 1
+    m.calls = outer_calls
+    if node.finalbody:
+        alive, m.alive = m.alive, True
+        m.run(node.finalbody.body.body)
+        m.alive &= alive
+
+
+def _match(m: Machine, node: cst.Match) -> None:
+    subject = m.eval(node.subject)
+
+    def cases(remaining: Sequence[cst.MatchCase]) -> None:
+        if remaining:
+            case = remaining[0]
+            tests = [_pattern(m, case.pattern, subject), *([conditions.test(m, case.guard)] if case.guard else [])]
+            conditions.branch(m, _all_of(tests), lambda: m.run(case.body.body), lambda: cases(remaining[1:]))
+
+    cases(node.cases)
+
+
+def _all_of(tests: list[Condition]) -> Condition:
+    return conditions.any_of([one.negated() for one in tests]).negated()
+
+
+def _pattern(m: Machine, node: cst.MatchPattern | cst.MatchStar, subject: Value) -> Condition:
+    site = m.site(node)
+
+    def part(name: str, pattern: cst.MatchPattern, how: str) -> Condition:
+        return _pattern(m, pattern, present(access.member(m, subject, name, site, how), UNKNOWN))
+
+    if isinstance(node, cst.MatchValue | cst.MatchSingleton):
+        return conditions.equals(m, subject, m.eval(node.value))
+    if isinstance(node, cst.MatchOr):
+        return conditions.any_of([_pattern(m, option.pattern, subject) for option in node.patterns])
+    if isinstance(node, cst.MatchAs):
+        if node.name:
+            bind(m, node.name.value, subject)
+        return _pattern(m, node.pattern, subject) if node.pattern else Condition(True)
+    if isinstance(node, cst.MatchClass):
+        is_instance = conditions.is_instance(m, subject, m.eval(node.cls), site)
+        return _all_of([is_instance, *(part(one.key.value, one.pattern, "attribute") for one in node.kwds)])
+    if isinstance(node, cst.MatchMapping):
+        keys = ((m.eval(one.key), one.pattern) for one in node.elements)
+        return _all_of([part(str(key.value), pattern, "key") for key, pattern in keys if isinstance(key, Const)])
+    return Condition(None)
+
+
+def _function(m: Machine, node: cst.FunctionDef) -> None:
+    function = m.frame.uncalled[node] = Function(m.frame.piece, node, m.frame.scope)
+    note_tool(m, node)
+    bind(m, node.name.value, function)
+
+
+def _class(m: Machine, node: cst.ClassDef) -> None:
+    """The methods of a class inside a function are run like nested functions."""
+    instance = Object("self", site=m.site(node.name))
+    for member in node.body.body:
+        if isinstance(member, cst.FunctionDef):
+            m.frame.uncalled[member] = Function(m.frame.piece, member, m.frame.scope, instance)
+    bind(m, node.name.value, Object(node.name.value))
+
+
+def _declare(m: Machine, node: cst.Global | cst.Nonlocal) -> None:
+    for name in (entry.name.value for entry in node.names):
+        scope = m.frame.scope.outer
+        while scope and scope.outer and (isinstance(node, cst.Global) or name not in scope.fields):
+            scope = scope.outer
+        if scope:
+            m.frame.scope.elsewhere[name] = scope
+
+
+def _delete(m: Machine, node: cst.Del) -> None:
+    if isinstance(node.target, cst.Subscript) and subscript_key(m, node.target) in MARKER_KEYS:
+        m.emit(Unmark(m.site(node)))
+
+
+STATEMENTS: dict[type, Callable[[Machine, Any], None]] = {
+    cst.SimpleStatementLine: lambda m, node: m.run(node.body),
+    cst.Expr: _expression,
+    cst.Assign: run_assign,
+    cst.AnnAssign: _annotated_assign,
+    cst.AugAssign: run_augmented,
+    cst.If: _if,
+    cst.Assert: _assert,
+    cst.For: _for,
+    cst.While: _while,
+    cst.Break: _break,
+    cst.Continue: _continue,
+    cst.Return: _return,
+    cst.Raise: _raise,
+    cst.With: _with,
+    cst.Try: _try,
+    cst.TryStar: _try,
+    cst.Match: _match,
+    cst.FunctionDef: _function,
+    cst.ClassDef: _class,
+    cst.Global: _declare,
+    cst.Nonlocal: _declare,
+    cst.Del: _delete,
+    cst.Import: run_import,
+    cst.ImportFrom: run_import_from,
+}

@@ -1,0 +1,147 @@
+"""Turns reads of usage fields into counts, and records where counts go."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from lint_usage.analysis.counts import Count, Reading, Source, Stream
+from lint_usage.analysis.facts import Escape, Overwrite, Unguarded
+from lint_usage.analysis.machine import Machine
+from lint_usage.analysis.values import ABSENT, ANY_KEY, Object, Value, known, reachable
+from lint_usage.providers.dialects import (
+    DETAILS_OBJECTS,
+    DIALECTS,
+    ROLES,
+    USAGE_PLACES,
+    Dialect,
+    Role,
+    guess_role,
+)
+from lint_usage.providers.streams import Event
+from lint_usage.source.parsing import Site
+
+
+def is_usage(value: Object) -> bool:
+    name = value.name.lower()
+    return value.is_usage or value.source is not None or value.name in USAGE_PLACES or name.endswith("usage")
+
+
+def event_of(value: Object) -> tuple[Stream, Event] | None:
+    """The stream event that an object is, or came out of."""
+    for link in value.lineage():
+        if link.stream and link.event:
+            return link.stream, link.event
+        if link.api:
+            break
+    return None
+
+
+def is_dumped(value: Object) -> bool:
+    return any(link.dumped for link in value.lineage())
+
+
+def may_be_field(owner: Object, name: str) -> bool:
+    """Whether reading this name off this object could give a token count."""
+    if name in ROLES or (owner.name in DETAILS_OBJECTS and f"{owner.name}.{name}" in ROLES):
+        return True
+    return name.endswith(("okens", "token_count", "TokenCount")) and name not in ("max_tokens", "count_tokens")
+
+
+def locate(owner: Object, name: str) -> tuple[Object, str]:
+    """The usage object and the field path, for a name that may be read off a details object."""
+    if owner.name in DETAILS_OBJECTS and owner.parent:
+        return owner.parent, f"{owner.name}.{name}"
+    return owner, name
+
+
+def source_of(m: Machine, holder: Object) -> Source:
+    if holder.source is None:
+        stream, event = event_of(holder) or (None, None)
+        if stream and event and event.order:
+            holder.source = stream.source = stream.source or Source(holder, m.frame, m.claims, stream)
+        else:
+            holder.source = Source(holder, m.frame, m.claims)
+    return holder.source
+
+
+def read_field(m: Machine, owner: Object, name: str, site: Site, how: str, implicit: bool = False) -> Count | None:
+    holder, field = locate(owner, name)
+    role = ROLES.get(field) or guess_role(name)
+    if not role:
+        return None
+    m.counting = True
+    source = source_of(m, holder)
+    event = found[1] if source.stream and (found := event_of(holder)) else None
+    reading = Reading(source, holder, field, role, site, event, how, implicit)
+    source.readings.append(reading)
+    m.emit(reading)
+    if holder is not owner and how == "attribute" and not owner.tested and not catches_none(m):
+        m.emit(Unguarded(reading, site, m.claims, owner))
+    count = Count.of(reading)
+    # In raw JSON an unset field is left out, so the default applies. In an SDK's model it is None.
+    return count.defaulted() if how == "get-default" and not is_dumped(holder) else count
+
+
+def catches_none(m: Machine) -> bool:
+    return "TypeError" in m.catching or "AttributeError" in m.catching
+
+
+def note_tested(value: Value) -> None:
+    value = known(value)
+    if isinstance(value, Count):
+        for reading in value.bare:
+            reading.source.tested.add((reading.holder, reading.field))
+    elif isinstance(value, Object):
+        value.tested = True
+
+
+def inherited_dialect(holder: Object) -> tuple[Dialect, Site | None] | None:
+    """The dialect that an object has by its origin: an SDK call, an annotation or a stream event."""
+    place = holder.parent.name if holder.name.startswith(ANY_KEY[0]) and holder.parent else holder.name
+    stream = (event_of(holder) or (None,))[0]
+    origin = next((link for link in holder.lineage() if link.dialect), None)
+    dialect = origin.dialect if origin else DIALECTS[stream.protocol.dialect] if stream else None
+    if not dialect:
+        return None
+    evidence = (origin.evidence or origin.site) if origin else stream.site if stream else None
+    if origin and origin.is_usage and (origin is holder or origin is holder.parent):
+        return dialect, evidence
+    family = (dialect, *(other for other in DIALECTS.values() if other.variant_of == dialect.name))
+    return next(((member, evidence) for member in family if place in member.found_at), None)
+
+
+def all_fields(m: Machine, holder: Object, site: Site) -> dict[str, Count]:
+    """The counts in a copy of a whole usage object, or none if its dialect is not known."""
+    found = inherited_dialect(holder) if is_usage(holder) else None
+    paths = [path for path in found[0].fields if "." not in path] if found else []
+    return {path: count for path in paths if (count := read_field(m, holder, path, site, "key", implicit=True))}
+
+
+def escape(m: Machine, site: Site, how: str, *values: Value) -> None:
+    if not m.counting or m.muted:
+        return
+    found = list(reachable(*values))
+    readings = frozenset(reading for value in found if isinstance(value, Count) for reading in value.readings())
+    objects = frozenset(v for v in found if isinstance(v, Object) and (v.api or v.event or is_usage(v)))
+    if readings or objects:
+        m.emit(Escape(readings, objects, site, how))
+
+
+def _streamed(value: Value) -> Iterator[Reading | Object]:
+    for inner in reachable(value):
+        if isinstance(inner, Count):
+            yield from (reading for reading in inner.readings() if reading.order and reading.role is not Role.OTHER)
+        elif isinstance(inner, Object) and inner.name in USAGE_PLACES and (found := event_of(inner)) and found[1].order:
+            yield inner
+
+
+def note_store(m: Machine, old: Value, new: Value, site: Site, gathers: bool = True) -> Overwrite | None:
+    """Record a store of something that came with a stream event."""
+    if not m.streamed or m.muted or not (fresh := tuple(_streamed(new))):
+        return None
+    earlier = tuple(_streamed(old))
+    if not earlier and old is not ABSENT:
+        return None
+    fact = Overwrite(earlier, fresh, site, m.claims, gathers)
+    m.emit(fact)
+    return fact

@@ -1,0 +1,348 @@
+"""What an expression may hold. Counts are in `counts`, and clocks and other changing values in `changes`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import count
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import libcst as cst
+
+from lint_usage.providers.apis import Api
+from lint_usage.providers.dialects import Dialect
+from lint_usage.providers.streams import Event
+from lint_usage.source.outline import Piece
+from lint_usage.source.parsing import Site
+
+if TYPE_CHECKING:
+    from lint_usage.analysis.counts import Source, Stream
+    from lint_usage.analysis.machine import Loop, Scope
+
+#: Orders the births of containers against the starts of branches and loops.
+tick = count(1).__next__
+
+
+class Value:
+    """The base of all values, and by itself one of which nothing is known."""
+
+    __slots__ = ()
+
+
+UNKNOWN = Value()
+#: A name, key or attribute that is not set on this path.
+MISSING = Value()
+#: The result of a path that raises.
+NOTHING = Value()
+
+
+class Const(Value):
+    __slots__ = ("site", "value")
+
+    def __init__(self, value: Any, site: Site | None = None) -> None:
+        self.value, self.site = value, site
+
+
+class Loose(Const):
+    """A constant that code out of sight, or an earlier turn of `loop`, may have changed. It decides no branch."""
+
+    __slots__ = ("loop",)
+
+    def __init__(self, value: Any, loop: Loop | None = None, site: Site | None = None) -> None:
+        super().__init__(value, site)
+        self.loop = loop
+
+
+NONE = Const(None)
+#: A member that the stream event in hand does not have.
+ABSENT = Const(None)
+
+
+class Either(Value):
+    __slots__ = ("options",)
+
+    def __init__(self, options: tuple[Value, ...]) -> None:
+        self.options = options
+
+
+class Text(Value):
+    """A string made of parts. Their order does not matter, as a block is cached whole or not at all."""
+
+    __slots__ = ("changing", "parts", "site")
+
+    def __init__(self, parts: tuple[Value, ...], site: Site | None, changing: bool) -> None:
+        self.parts, self.site = parts, site
+        #: Whether a part is already known to change, without following any call.
+        self.changing = changing
+
+
+class Claim(NamedTuple):
+    """Something that a test has shown: `kind` is truthy, none, equals, within, has, instance or order."""
+
+    kind: str
+    subject: Value
+    other: Value
+    holds: bool
+
+
+class Condition(Value):
+    __slots__ = ("if_false", "if_true", "truth")
+
+    def __init__(self, truth: bool | None, if_true: tuple[Claim, ...] = (), if_false: tuple[Claim, ...] = ()) -> None:
+        self.truth, self.if_true, self.if_false = truth, if_true, if_false
+
+    def negated(self) -> Condition:
+        return Condition(None if self.truth is None else not self.truth, self.if_false, self.if_true)
+
+
+class Run(Value):
+    """The elements of a list at one moment."""
+
+    __slots__ = ("elements",)
+
+    def __init__(self, elements: tuple[Value, ...] = ()) -> None:
+        self.elements = elements
+
+
+class Spread(Value):
+    """An element that stands for all the elements of another sequence, like `*inner`."""
+
+    __slots__ = ("inner",)
+
+    def __init__(self, inner: Value) -> None:
+        self.inner = inner
+
+
+class Sorted(Value):
+    """A value written out with its keys sorted, so that the order of its dicts does not show."""
+
+    __slots__ = ("inner",)
+
+    def __init__(self, inner: Value) -> None:
+        self.inner = inner
+
+
+class OrderOf(Value):
+    """Not an element but a note: the order here is that in which `source` was walked at `site`."""
+
+    __slots__ = ("site", "source")
+
+    def __init__(self, source: Value, site: Site) -> None:
+        self.source, self.site = source, site
+
+
+#: The field that holds a list's `Run`, or the `OrderOf` notes on a dict.
+RUN = "<run>"
+#: The field for keys that are not constant, and the name of an item of an unknown sequence.
+ANY_KEY = "[]"
+#: The name of a call's result.
+RESULT = "()"
+
+
+class Mutable(Value):
+    """A value with fields. They change only through `Machine.write`, so that branches can be undone."""
+
+    #: The constructor that made it, as a dotted name.
+    type_name = ""
+    #: The container and key under which it was last stored.
+    held_in: tuple[Mutable, str] | None = None
+    #: It outlives the code being evaluated, so what is stored in it has escaped.
+    shared = False
+    #: It was cut to a limited length.
+    bounded = False
+    #: Calls that may change it, to be followed once it matters.
+    pending: tuple[Object, ...] = ()
+    #: Values whose fields it also has, like `**rest`.
+    rest: tuple[Value, ...] = ()
+
+    def __init__(self, site: Site | None = None) -> None:
+        self.fields: dict[str, Value] = {}
+        self.sites: dict[str, Site] = {}
+        self.site = site
+        self.born = tick()
+
+    def entries(self) -> Iterator[tuple[str, Value]]:
+        return ((key, value) for key, value in self.fields.items() if key != RUN and value is not MISSING)
+
+
+class Record(Mutable):
+    """A dict."""
+
+
+class Items(Mutable):
+    """A list, tuple, set or generator."""
+
+    def __init__(self, elements: tuple[Value, ...], site: Site | None, is_set: bool = False) -> None:
+        super().__init__(site)
+        self.fields[RUN] = Run(elements)
+        self.is_set = is_set
+
+    @property
+    def elements(self) -> tuple[Value, ...]:
+        run = self.fields[RUN]
+        assert isinstance(run, Run)
+        return run.elements
+
+
+class Counted(Items):
+    """`enumerate(inner)`, or with no `inner` a `range`."""
+
+    def __init__(self, inner: Value | None, site: Site) -> None:
+        super().__init__((Spread(UNKNOWN),), site)
+        self.inner = inner
+
+
+class Object(Mutable):
+    """Anything known only in part: a parameter, a reply, an instance, a member of one of those.
+
+    It may be lazy. Then `resolve` works out what it really is, and is called only when that comes to matter.
+    """
+
+    resolve: Callable[[], Value] | None = None
+    resolved: Value | None = None
+    #: Its dotted name, if it comes from outside the project.
+    qualified = ""
+    #: A module-level name or a member of one: cheap to resolve.
+    is_global = False
+    #: The function whose parameter it is.
+    parameter_of: Piece | None = None
+    annotation: cst.BaseExpression | None = None
+    #: The project class that it, or each of its items, is an instance of.
+    cls: Class | None = None
+    item_cls: Class | None = None
+    #: The evaluator has seen it constructed, so its fields are all known.
+    built = False
+    #: For a call's result, what went in.
+    arguments: tuple[Value, ...] = ()
+    #: For JSON text, what was encoded.
+    payload: Value | None = None
+    api: Api | None = None
+    dialect: Dialect | None = None
+    #: Why its dialect is known.
+    evidence: Site | None = None
+    #: Its type says that it is usage, or a stream in this protocol.
+    is_usage = False
+    protocol: str | None = None
+    source: Source | None = None
+    #: The stream event that it came with, and whether it is that event itself.
+    event: Event | None = None
+    stream: Stream | None = None
+    is_event = False
+    by_attribute = False
+    #: An SDK model turned into a dict, where an unset field is None and not missing.
+    dumped = False
+    tested = False
+    #: The members that the code has asked after.
+    asked: frozenset[str] = frozenset()
+    #: For a reply, the options that its request was sent with.
+    options: Mutable | None = None
+    #: It is certainly there: neither None nor empty.
+    certain = False
+
+    def __init__(self, name: str, parent: Object | None = None, site: Site | None = None) -> None:
+        super().__init__(site)
+        self.name, self.parent = name, parent
+        self.children: dict[str, Object] = {}
+
+    def lineage(self) -> Iterator[Object]:
+        """Itself, then what it is a member or result of, and so on up."""
+        current: Object | None = self
+        while current:
+            yield current
+            current = current.parent
+
+    def steps(self) -> list[str]:
+        """The dotted name that leads to it."""
+        steps: list[str] = []
+        for link in self.lineage():
+            if link.qualified:
+                return [*link.qualified.split("."), *reversed(steps)]
+            steps.append(link.name)
+        return steps[::-1]
+
+
+class Module(Value):
+    __slots__ = ("path",)
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+
+class Class(Value):
+    __slots__ = ("piece",)
+
+    def __init__(self, piece: Piece) -> None:
+        self.piece = piece
+
+
+class Function(Value):
+    """A function of the project: a whole piece, or a `node` nested in one together with its `closure`."""
+
+    __slots__ = ("closure", "node", "piece", "receiver")
+
+    def __init__(
+        self,
+        piece: Piece,
+        node: cst.FunctionDef | cst.Lambda | None = None,
+        closure: Scope | None = None,
+        receiver: Value | None = None,
+    ) -> None:
+        self.piece, self.node, self.closure, self.receiver = piece, node, closure, receiver
+
+
+def known(value: Value) -> Value:
+    """What a lazy value has turned out to be so far."""
+    while isinstance(value, Object) and value.resolved is not None:
+        value = value.resolved
+    return value
+
+
+def options(value: Value) -> tuple[Value, ...]:
+    value = known(value)
+    return tuple(map(known, value.options)) if isinstance(value, Either) else (value,)
+
+
+def is_string(value: Value) -> bool:
+    return isinstance(value, Text) or (isinstance(value, Const) and isinstance(value.value, str))
+
+
+def is_blank(value: Value) -> bool:
+    return value is MISSING or value is NOTHING or (isinstance(value, Const) and not value.value)
+
+
+def label(value: Value) -> str:
+    """A string's text, or else the last name of a value, as in `Keys.INPUT_TOKENS`."""
+    value = known(value)
+    if isinstance(value, Const):
+        return value.value if isinstance(value.value, str) else ""
+    if isinstance(value, Object):
+        return value.parent.name if value.name in (RESULT, "value") and value.parent else value.name
+    return value.piece.name if isinstance(value, Class) else ""
+
+
+def inside(value: Value) -> Iterator[Value]:
+    """The values directly inside a value, without resolving anything."""
+    if isinstance(value, Either):
+        yield from value.options
+    elif isinstance(value, Text):
+        yield from value.parts
+    elif isinstance(value, Run):
+        yield from value.elements
+    elif isinstance(value, Spread):
+        yield value.inner
+    elif isinstance(value, Mutable):
+        yield from value.fields.values()
+        yield from value.rest
+        if isinstance(value, Object):
+            yield from value.arguments if value.resolved is None else (value.resolved,)
+
+
+def reachable(*values: Value, limit: int = 400) -> Iterator[Value]:
+    """The values and all that is inside them, nearest first."""
+    queue, seen = list(values), set(values)
+    for value in queue:
+        yield value
+        if len(queue) < limit:
+            for inner in inside(value):
+                if inner not in seen:
+                    seen.add(inner)
+                    queue.append(inner)

@@ -1,0 +1,1 @@
+"""From files to findings: which roots to evaluate, in which process, and how their results combine."""

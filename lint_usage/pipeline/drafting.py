@@ -1,0 +1,101 @@
+"""Runs the rules on one evaluation, and turns what they find into records that need no syntax tree."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Iterator
+
+from lint_usage.analysis.counts import Reading, Stream
+from lint_usage.analysis.evaluator import Evaluation
+from lint_usage.analysis.facts import Request
+from lint_usage.finding import Confidence, Finding, Step
+from lint_usage.pipeline.results import Context, Draft, PieceKey, Sighting
+from lint_usage.providers.apis import Caching
+from lint_usage.providers.dialects import DIALECTS, Role
+from lint_usage.rules import RULES, Rule
+from lint_usage.rules.problem import Problem
+from lint_usage.source.parsing import Site
+
+
+def problems(ev: Evaluation, codes: frozenset[str]) -> list[tuple[Rule, Problem]]:
+    rules = (rule for code, rule in RULES.items() if code in codes and not rule.path.startswith("general."))
+    return [(rule, problem) for rule in rules for problem in rule.module.check(ev)]
+
+
+def fingerprint(code: str, site: Site, root: str) -> str:
+    """The rule, the file, the enclosing definition and the flagged code without its layout."""
+    tokens = "".join(site.tokens()).replace("'", '"').translate(str.maketrans("", "", "(),"))
+    path = os.path.relpath(site.piece.file.path, root).replace(os.sep, "/")
+    parts = "\0".join((code, path, site.piece.qualified_name, tokens))
+    return hashlib.sha256(parts.encode(errors="replace")).hexdigest()[:32]
+
+
+def draft(ev: Evaluation, rule: Rule, problem: Problem, root: str) -> Draft:
+    finding = Finding(
+        rule.code,
+        rule.name,
+        problem.confidence or Confidence.LOW,
+        problem.message,
+        problem.help,
+        problem.site.span,
+        tuple(Step(site.span, message) for site, message in problem.related),
+        problem.note,
+        problem.miscount,
+        problem.latent,
+        None,
+        fingerprint(rule.code, problem.site, root),
+    )
+    change = (problem.origin.span, finding.span) if problem.origin else None
+    return Draft(
+        finding, ev.root.key, _anchor(problem), _faults(problem), change, problem.evidence, not problem.confidence
+    )
+
+
+def _anchor(problem: Problem) -> PieceKey | None:
+    if isinstance(problem.fact, Stream):
+        return problem.fact.site.piece.key
+    return problem.source.readings[0].site.piece.key if problem.source else None
+
+
+def _faults(problem: Problem) -> frozenset[object]:
+    """Keys that are equal for one fault in any root and any process."""
+    if isinstance(problem.fault, Stream):
+        return frozenset({("stream", problem.fault.site.span)})
+    if isinstance(problem.fault, Site):
+        return frozenset({problem.fault.span})
+    if problem.source and isinstance(problem.fault, tuple):
+        readings = problem.source.readings
+        first = next((reading for reading in readings if reading.role is Role.INPUT), readings[0])
+        # A helper such as `first(usage, "input_tokens")` reads for many objects, so the object's own place counts too.
+        holder = first.holder.site if first.through_helper and first.holder.site else first.site
+        return frozenset({(problem.fault[1], holder.span)})
+    return frozenset()
+
+
+def context(ev: Evaluation) -> Context:
+    knows = {stream.site.piece.key: Confidence.HIGH for stream in ev.facts(Stream)}
+    knows |= {piece.key: Confidence.HIGH for piece in ev.given_own_counts}
+    for source in dict.fromkeys(reading.source for reading in ev.facts(Reading)):
+        level = max((attribution.confidence for attribution in ev.attributions(source)), default=None)
+        if level := level or (Confidence.HIGH if source.holder.cls or source.probed else None):
+            for key in {reading.site.piece.key for reading in source.readings}:
+                knows[key] = max(level, knows.get(key, level))
+    return Context(ev.root.key, frozenset(piece.key for piece in ev.followed), knows)
+
+
+def sightings(ev: Evaluation) -> Iterator[Sighting]:
+    for request in ev.facts(Request):
+        if request.api and request.reply:
+            marked = any(block.breakpoint for layout in request.layouts for block in layout)
+            sent = request.reply.options
+            hidden = (sent and sent.rest) or request.api.caching is Caching.UNKNOWN
+            automatic = request.api.caching in (Caching.AUTOMATIC, Caching.ALWAYS)
+            caching = "breakpoint" if marked else "automatic" if automatic else "unknown" if hidden else "no breakpoint"
+            yield Sighting("request", request.site.span, request.api.label, caching)
+    for stream in ev.facts(Stream):
+        yield Sighting("stream", stream.site.span, DIALECTS[stream.protocol.dialect].label)
+    for reading in ev.facts(Reading):
+        if not reading.implicit:
+            sure = (one for one in ev.attributions(reading.source) if one.confidence > Confidence.LOW)
+            yield Sighting("read", reading.site.span, next((one.dialect.label for one in sure), ""))

@@ -1,0 +1,135 @@
+"""What evaluating some roots gives, and how the results of all roots come to one list of findings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from lint_usage.finding import Confidence, Finding, Span, Step
+from lint_usage.rules import PRECEDENCE
+
+PieceKey = tuple[str, int]
+_MAX_RELATED = 12
+
+
+class Draft(NamedTuple):
+    """A finding that another root may yet overrule or repeat."""
+
+    finding: Finding
+    root: PieceKey
+    #: The piece that reads the usage in question.
+    anchor: PieceKey | None = None
+    #: Drafts that share one of these are one fault.
+    faults: frozenset[object] = frozenset()
+    #: For a changing value: where it is made and enters the text, and how good the evidence is for where it lands.
+    change: tuple[Span, Span] | None = None
+    evidence: int = 0
+    harmless: bool = False
+
+
+class Context(NamedTuple):
+    """A root that calls others, and how sure it is of the usage that each piece reads."""
+
+    root: PieceKey
+    followed: frozenset[PieceKey]
+    knows: dict[PieceKey, Confidence]
+
+
+class Sighting(NamedTuple):
+    """An entry in the inventory. `kind` is request, stream or read."""
+
+    kind: str
+    span: Span
+    #: The provider, or "" for a read that was not understood.
+    provider: str
+    #: For a request: "breakpoint", "no breakpoint", "automatic" or "unknown".
+    caching: str = ""
+
+
+@dataclass
+class Results:
+    drafts: list[Draft] = field(default_factory=list)
+    contexts: list[Context] = field(default_factory=list)
+    sightings: set[Sighting] = field(default_factory=set)
+    #: The files that were needed and could not be read, with the place and the cause.
+    failures: set[tuple[Span, str]] = field(default_factory=set)
+
+    def absorb(self, other: Results) -> None:
+        self.drafts += other.drafts
+        self.contexts += other.contexts
+        self.sightings |= other.sightings
+        self.failures |= other.failures
+
+    def findings(self) -> list[Finding]:
+        """The same whatever order the roots were evaluated in."""
+        drafts = sorted(_best_evidence(list(self._not_overruled())), key=_rank)
+        return sorted(map(_merged, _faults(drafts)), key=lambda finding: (finding.span, finding.code))
+
+    def _not_overruled(self) -> Iterator[Draft]:
+        """A function judged alone gives way to a caller that knows at least as much about its usage."""
+        callers: dict[PieceKey, list[Context]] = {}
+        calls = {(context.root, callee) for context in self.contexts for callee in context.followed}
+        for context in self.contexts:
+            for callee in context.followed:
+                if (callee, context.root) not in calls:
+                    callers.setdefault(callee, []).append(context)
+        for draft in self.drafts:
+            known = (context.knows.get(draft.anchor) for context in callers.get(draft.root, ()) if draft.anchor)
+            if not any(level and level >= draft.finding.confidence for level in known):
+                yield draft
+
+
+def _best_evidence(drafts: list[Draft]) -> Iterator[Draft]:
+    """Where a changing value is seen to flow beats what names suggest."""
+    best: dict[object, int] = {}
+    for draft in drafts:
+        best[draft.change] = max(best.get(draft.change, 0), draft.evidence)
+    return (
+        draft for draft in drafts if not draft.harmless and (not draft.change or draft.evidence == best[draft.change])
+    )
+
+
+def _rank(draft: Draft) -> tuple[object, ...]:
+    finding = draft.finding
+    precedence = PRECEDENCE.index(finding.code) if finding.code in PRECEDENCE else len(PRECEDENCE)
+    is_hidden = finding.confidence is Confidence.LOW
+    # Of two accounts of one place the one without a safe fix comes first: some caller has shown a risk.
+    is_safe = bool(finding.fix and finding.fix.safe)
+    return (
+        is_hidden,
+        precedence,
+        -finding.confidence,
+        finding.span,
+        is_safe,
+        finding.related,
+        finding.message,
+        draft.root,
+    )
+
+
+def _faults(drafts: list[Draft]) -> list[list[Draft]]:
+    """Group the drafts that are one fault. Each group keeps the order of `drafts`."""
+    groups: list[list[Draft]] = []
+    by_key: dict[object, list[Draft]] = {}
+    for draft in drafts:
+        keys = [(draft.finding.code, draft.finding.span), *sorted(draft.faults, key=repr)]
+        group = next((by_key[key] for key in keys if key in by_key), None)
+        if group is None:
+            groups.append(group := [])
+        group.append(draft)
+        for key in keys:
+            by_key.setdefault(key, group)
+    return groups
+
+
+def _merged(group: list[Draft]) -> Finding:
+    first, *others = (draft.finding for draft in group)
+    steps = list(first.related)
+    for other in others:
+        if other.confidence is not Confidence.LOW or first.confidence is Confidence.LOW:
+            steps += [Step(other.span, f"the same fault: {other.message}"), *other.related]
+    distinct = {step.span: step for step in reversed(steps) if step.span != first.span}
+    return replace(
+        first, related=tuple(dict.fromkeys(distinct[s.span] for s in steps if s.span in distinct))[:_MAX_RELATED]
+    )

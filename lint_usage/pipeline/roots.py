@@ -1,0 +1,105 @@
+"""Chooses, from text alone, the definitions that the evaluator starts from."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+
+from lint_usage.providers.triggers import Topic
+from lint_usage.source.file import Unreadable
+from lint_usage.source.outline import Piece
+from lint_usage.source.project import Project
+from lint_usage.source.screen import Screen
+
+_BOUND_NAME = re.compile(r"\s*(\w+)\s*(?::[^=\n]+)?\+?=(?!=)")
+_CONSTANT = re.compile(r"\s*_*[A-Z][A-Z0-9_]*\b\s*[:=]")
+_IMPORT = re.compile(r"\s*(?:from|import)\s")
+_CALLED = re.compile(r"(\w+)\(")
+_MAX_CALLERS = 12
+_REACH = 3
+
+
+class Roots:
+    def __init__(self, screen: Screen, shortcuts: bool = True) -> None:
+        self.screen, self.project = screen, screen.project
+        self._shortcuts = shortcuts
+        #: When only some files are to be reported, the pieces that can lead to a finding in them.
+        self._focus: set[tuple[str, int]] | None = None
+        self._callers: dict[Piece, list[Piece]] = {}
+
+    def is_triggered(self, path: str) -> bool:
+        try:
+            return bool(self.screen.hits(path)) or not self._shortcuts
+        except Unreadable as error:
+            self.project.give_up(path, error)
+            return False
+
+    def seeds(self, path: str) -> list[Piece]:
+        """The pieces of a file that hold a trigger word."""
+        outline = self.project.outline(path) if self.is_triggered(path) else None
+        if not outline:
+            return []
+        pieces = self.screen.triggered(outline) if self._shortcuts else outline.leaves()
+        wanted = (p for p in pieces if (self._focus is None or p.key in self._focus) and not _IMPORT.match(p.text))
+        return list(dict.fromkeys(map(_as_root, wanted)))
+
+    def callers(self, piece: Piece) -> list[Piece]:
+        if piece not in self._callers:
+            users = _users(self.project, piece)[:_MAX_CALLERS]
+            self._callers[piece] = list(dict.fromkeys(map(_as_root, users)))
+        return self._callers[piece]
+
+    def focus_on(self, paths: Iterable[str]) -> list[str]:
+        """Keep to what can lead to a finding that passes through these files. Return the files to start from."""
+        outlines = (self.project.outline(path) for path in paths if self._may_matter(path))
+        near = dict.fromkeys(piece for outline in outlines if outline for piece in outline.leaves())
+        for frontier in _rounds(near):
+            climbing = (piece for piece in frontier if Topic.REQUESTS not in self.screen.topics(piece))
+            near.update(dict.fromkeys(user for piece in climbing for user in _users(self.project, piece)))
+        for frontier in _rounds(near):
+            near.update(dict.fromkeys(self._triggered_callees(frontier)))
+        seeds = [piece for piece in near if self.screen.topics(piece)]
+        self._focus = {piece.key for piece in seeds}
+        return sorted({piece.file.path for piece in seeds})
+
+    def _may_matter(self, path: str) -> bool:
+        return self.is_triggered(path) or self.screen.may_carry(path)
+
+    def _triggered_callees(self, pieces: list[Piece]) -> Iterator[Piece]:
+        """A piece with no trigger word is evaluated only as the caller of one that has."""
+        called: dict[str, set[str]] = {}
+        for piece in pieces:
+            called.setdefault(piece.file.path, set()).update(_CALLED.findall(piece.text))
+        for path, names in called.items():
+            for target in (path, *self.project.imported_files(path)):
+                outline = self.project.outline(target) if self.is_triggered(target) else None
+                for piece in self.screen.triggered(outline) if outline else ():
+                    if piece.name in names or (piece.owner and piece.owner.name in names):
+                        yield piece
+
+
+def _rounds(found: dict[Piece, None]) -> Iterator[list[Piece]]:
+    """The pieces that are new since the round before."""
+    seen = 0
+    for _ in range(_REACH):
+        frontier, seen = list(found)[seen:], len(found)
+        yield frontier
+
+
+def _users(project: Project, piece: Piece) -> list[Piece]:
+    if piece.kind == "statement":
+        bound = _BOUND_NAME.match(piece.text)
+        is_field = piece.owner is not None and not _CONSTANT.match(piece.text)
+        return project.users(piece, bound[1]) if bound and not is_field else []
+    is_constructor = piece.owner and piece.name in ("__init__", "__post_init__", "__call__")
+    return project.users(piece, piece.owner.name if piece.owner and is_constructor else piece.name)
+
+
+def _as_root(piece: Piece) -> Piece:
+    """The statements of a script are run together, so the first stands for them all."""
+    if piece.kind == "def" or piece.owner or _CONSTANT.match(piece.text):
+        return piece
+    statements = (other for other in piece.outline.pieces if other.kind == "statement")
+    return next(
+        (other for other in statements if not _CONSTANT.match(other.text) and not _IMPORT.match(other.text)), piece
+    )

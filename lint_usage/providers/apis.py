@@ -1,0 +1,97 @@
+"""The calls that send a request, and where each takes its tools, system prompt and messages."""
+
+from __future__ import annotations
+
+from enum import Enum
+from typing import NamedTuple
+
+
+class Caching(Enum):
+    MARKED = "only at breakpoints"
+    AUTOMATIC = "on its own"
+    ALWAYS = "always"
+    UNKNOWN = "depending on the model"
+
+
+class Api(NamedTuple):
+    label: str
+    #: The ends of the dotted names that it is called by, in lower case.
+    calls: tuple[str, ...]
+    dialect: str | None
+    caching: Caching
+    system: tuple[str, ...] = ()
+    messages: tuple[str, ...] = ("messages",)
+    tools: tuple[str, ...] = ("tools",)
+    #: How its replies stream: a key of `streams.PROTOCOLS`.
+    protocol: str | None = None
+    #: Parts of the URL, for a request sent by a plain HTTP client.
+    urls: tuple[str, ...] = ()
+
+
+ANTHROPIC = Api(
+    "Anthropic",
+    ("messages.create", "messages.stream", "messages.parse", "messages.tool_runner"),
+    "anthropic", Caching.MARKED, system=("system",), protocol="anthropic", urls=("api.anthropic.com", "/v1/messages"),
+)  # fmt: skip
+CHAT = Api(
+    "OpenAI Chat Completions", ("chat.completions.create", "chat.completions.parse"),
+    "openai-chat", Caching.AUTOMATIC, tools=("tools", "functions"), protocol="chat", urls=("/chat/completions",),
+)  # fmt: skip
+COMPACTION = Api("OpenAI compaction", ("responses.compact",), "openai-responses", Caching.AUTOMATIC, messages=())
+INVOKE_MODEL = Api(
+    "Bedrock InvokeModel", ("invoke_model", "invoke_model_with_response_stream"), None, Caching.MARKED, ("system",)
+)
+#: A request body that names no provider.
+UNNAMED = Api("a model", (), None, Caching.UNKNOWN, system=("system",))
+
+APIS = (
+    ANTHROPIC,
+    Api("Anthropic batches", ("batches.results",), "anthropic", Caching.MARKED, messages=()),
+    Api(
+        "the Claude Agent SDK", ("claudeagentoptions", "claudecodeoptions"), None, Caching.ALWAYS,
+        system=("system_prompt", "append_system_prompt"), messages=(), tools=(),
+    ),
+    Api(
+        "Bedrock Converse", ("converse", "converse_stream"), "bedrock", Caching.MARKED,
+        system=("system",), tools=("toolConfig",), protocol="converse",
+    ),
+    INVOKE_MODEL,
+    CHAT,
+    CHAT._replace(calls=("chat.completions.stream",), protocol=None, urls=()),
+    Api(
+        "OpenAI Responses", ("responses.create", "responses.parse", "responses.stream", "responses.retrieve"),
+        "openai-responses", Caching.AUTOMATIC, system=("instructions",), messages=("input",), urls=("/v1/responses",),
+    ),
+    COMPACTION,
+    Api(
+        "Gemini", ("generate_content", "generate_content_async"), "gemini", Caching.AUTOMATIC,
+        system=("system_instruction", "systemInstruction"), messages=("contents",), urls=(":generateContent",),
+    ),
+    Api(
+        "Gemini", ("generate_content_stream", "send_message_stream"), "gemini", Caching.AUTOMATIC,
+        system=("system_instruction", "systemInstruction"), messages=("contents",), protocol="gemini",
+        urls=(":streamGenerateContent",),
+    ),
+    Api("LiteLLM", ("litellm.completion", "litellm.acompletion"), "litellm", Caching.UNKNOWN, protocol="chat"),
+)  # fmt: skip
+
+#: Steps in a dotted name that change how a reply is wrapped, but not what is asked.
+WRAPPING_STEPS = frozenset({"with_raw_response", "with_streaming_response", "with_options", "beta", "aio", "()"})
+#: `threads.messages.create` is OpenAI's Assistants API, and `count_tokens` gives the whole prompt.
+NOT_REQUESTS = frozenset({"threads", "count_tokens"})
+#: A request names one of these. `messages.create(body=..., to=...)` sends a text message.
+REQUEST_KEYS = frozenset({"model", "modelId", "messages", "max_tokens", "contents", "input", "system_prompt", "config"})
+HTTP_CALLS = frozenset({"post", "request", "stream", "Request", "build_request", "connect_sse", "aconnect_sse"})
+#: Hosts behind an OpenAI client that stream usage whether or not it is asked for.
+UNASKED_USAGE_HOSTS = ("openrouter", "deepseek")
+
+_BY_CALL = {tuple(call.split(".")): api for api in APIS for call in api.calls}
+LAST_STEPS = frozenset(steps[-1] for steps in _BY_CALL)
+
+
+def api_called(steps: list[str]) -> Api | None:
+    """The API that a dotted name such as `self.client.beta.messages.create` calls."""
+    if not NOT_REQUESTS.isdisjoint(steps):
+        return None
+    plain = tuple(step.lower().removeprefix("async") for step in steps if step not in WRAPPING_STEPS)
+    return next((_BY_CALL[plain[-length:]] for length in (3, 2, 1) if plain[-length:] in _BY_CALL), None)

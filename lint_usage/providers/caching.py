@@ -1,0 +1,45 @@
+"""How a request is marked for caching, and how a system prompt or tool shows when the request is out of sight."""
+
+from __future__ import annotations
+
+import re
+
+MARKER_KEYS = frozenset({"cache_control", "cachePoint"})
+#: Constructors of a list element that marks all that comes before it.
+MARKER_TYPES = frozenset({"CachePoint", "create_cache_point"})
+MAX_BREAKPOINTS = 4
+TTLS = ("5m", "1h")
+#: No model caches a shorter prefix.
+MIN_PREFIX_TOKENS = 512
+#: Providers that cache on their own start here.
+MIN_AUTOMATIC_TOKENS = 1024
+
+#: Keywords, settings and classes with which a framework marks the tools and the system prompt.
+SWITCHES = frozenset(
+    ["cache_control_injection_points", "enable_prompt_caching", "AnthropicPromptCachingMiddleware", "BedrockPromptCachingMiddleware", "anthropic_cache", "anthropic_cache_instructions", "anthropic_cache_messages", "bedrock_cache_instructions", "bedrock_cache_messages", "openrouter_cache_instructions", "openrouter_cache_messages", "openai_cache_instructions", "Caching", "cache_config", "cache_prompt", "cache_system_prompt"]
+)
+#: Switches that mark the tools alone.
+TOOL_SWITCHES = frozenset(
+    ["cache_tools", "anthropic_cache_tool_definitions", "bedrock_cache_tool_definitions", "openrouter_cache_tool_definitions"]
+)
+#: Blocks that are marked unless they say `cache=False`.
+MARKED_BLOCK_TYPES = frozenset({"SystemPromptBlock"})
+#: A keyword that writes the time into the system prompt, and the one that sets its format.
+CLOCK_SWITCHES = {"add_datetime_to_context": "datetime_format", "add_datetime_to_instructions": "datetime_format"}
+
+SYSTEM_ROLES = frozenset({"system", "developer"})
+MESSAGE_TYPES = {
+    "system": re.compile(r"^(ChatCompletion)?(System|Developer)(Message|Content|Prompt)\w*$"),
+    "user": re.compile(r"^(Human|User)(Message|Content|Prompt)\w*$"),
+    "assistant": re.compile(r"^(AI|Assistant|Tool)(Message|Content)\w*$"),
+}
+#: A keyword, attribute, constant or function with such a name holds a system prompt.
+SYSTEM_NAME = re.compile(r"(?:^|_)(?:system_(?:prompt|message|instruction)s?|sys_prompt)(?:$|_)", re.IGNORECASE)
+#: Such a name is about a system prompt, but does not hold its text.
+NOT_PROMPT_TEXT = re.compile(r"_(id|path|file|hash|key|role|name|at|time|version|tokens|len|length)s?$", re.IGNORECASE)
+#: Constructors of agents, and their keywords that make up the system prompt.
+AGENT_TYPES = re.compile(r"(Agent|Team|create_(react_|deep_)?agent)$")
+AGENT_KEYWORDS = ("instructions", "instruction", "additional_context", "system_prompt_blocks")
+SYSTEM_DECORATORS = frozenset({"system_prompt", "instructions"})
+TOOL_DECORATORS = frozenset({"tool", "tool_plain", "function_tool", "beta_tool", "beta_async_tool"})
+SCHEMA_KEYS = frozenset({"parameters", "input_schema", "inputSchema", "parameters_json_schema", "params_json_schema"})

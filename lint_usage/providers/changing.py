@@ -1,0 +1,63 @@
+"""Calls and names whose value, or order, differs from one request or process to the next."""
+
+from __future__ import annotations
+
+import re
+
+#: Matched against the last two steps of a dotted name, with the type that each returns.
+CLOCKS = {
+    "datetime.now": "datetime",
+    "datetime.utcnow": "datetime",
+    "datetime.today": "datetime",
+    "timezone.now": "datetime",
+    "timezone.localtime": "datetime",
+    "arrow.now": "datetime",
+    "arrow.utcnow": "datetime",
+    "pendulum.now": "datetime",
+    "Timestamp.now": "datetime",
+    "date.today": "date",
+    "time.time": "seconds",
+    "time.time_ns": "seconds",
+    "time.monotonic": "seconds",
+    "time.perf_counter": "seconds",
+    "time.ctime": "text",
+    "time.asctime": "text",
+    "time.localtime": "struct",
+    "time.gmtime": "struct",
+}
+#: A clock inside a Jinja or Django template, with the methods called on it.
+TEMPLATE_CLOCK = re.compile(
+    r"""\{\{[^{}]*?\b(?:utc)?now\(\)(?:\.strftime\(\s*["'](?P<format>[^"']*)|\.(?P<member>\w+))?"""
+)
+
+RANDOM_CALLS = frozenset({"uuid.uuid1", "uuid.uuid4", "uuid.uuid7", "os.urandom", "id"})
+RANDOM_MODULES = ("random", "secrets", "numpy.random")
+NOT_RANDOM = frozenset({"seed", "Random", "default_rng", "RandomState", "compare_digest"})
+#: Fixed within a process, and different in the next.
+PER_PROCESS_CALLS = frozenset({"os.getpid", "hash"})
+
+LISTING_CALLS = frozenset({"os.listdir", "os.scandir", "os.walk", "glob.glob", "glob.iglob"})
+LISTING_METHODS = frozenset({"iterdir", "glob", "rglob"})
+COMPLETION_ORDER_CALLS = frozenset({"concurrent.futures.as_completed", "asyncio.as_completed"})
+
+#: Each JSON encoder, with the argument that sorts its keys.
+JSON_ENCODERS = {
+    "json.dumps": "sort_keys",
+    "simplejson.dumps": "sort_keys",
+    "ujson.dumps": "sort_keys",
+    "orjson.dumps": "option",
+}
+JSON_DECODERS = frozenset(
+    f"{module}.{function}" for module in ("json", "orjson", "ujson", "simplejson") for function in ("load", "loads")
+)
+#: What these return, or what is read from a value so named, keeps the order of its source.
+FIXED_ORDER = re.compile(
+    r"^(model_dump|dict|to_dict|asdict|_asdict|read_text|read_bytes|open|safe_load|load)$|schema|^parameters$", re.I
+)
+
+REQUEST_VALUE = re.compile(r"(?:^|_)(?:request|req|trace|correlation|span)_?id$", re.IGNORECASE)
+USER_VALUE = re.compile(
+    r"(?:^|_)(?:user|customer|member|session|conversation|thread)_?(?:id|name|email|(?:first|full|display)_name)$",
+    re.IGNORECASE,
+)
+USER = re.compile(r"^_?(?:current_)?user(?:_(?:permissions|roles?|scopes|tier|plan))?$", re.IGNORECASE)

@@ -1,0 +1,52 @@
+"""Places that expect a count of a certain kind, and the words that show what a number is for."""
+
+from __future__ import annotations
+
+import re
+
+#: Keys whose value must hold the whole prompt, whatever object they are on, with who says so.
+INCLUSIVE_KEYS = {
+    "prompt_tokens": "OpenAI's format",
+    "promptTokens": "OpenAI's format",
+    "prompt_token_count": "Gemini's format",
+    "gen_ai.usage.input_tokens": "OpenTelemetry",
+    "gen_ai.usage.prompt_tokens": "OpenTelemetry",
+    "GEN_AI_USAGE_INPUT_TOKENS": "OpenTelemetry",
+    "GEN_AI_USAGE_PROMPT_TOKENS": "OpenTelemetry",
+    "LLM_USAGE_PROMPT_TOKENS": "OpenTelemetry",
+    "llm.token_count.prompt": "OpenInference",
+    "LLM_TOKEN_COUNT_PROMPT": "OpenInference",
+}
+#: Types whose `input_tokens` must hold the whole prompt.
+INCLUSIVE_TYPES = {
+    "UsageMetadata": "LangChain",
+    "RequestUsage": "pydantic-ai",
+    "RunUsage": "pydantic-ai",
+    "ResponseUsage": "the Responses API",
+    "ResponseAPIUsage": "the Responses API",
+    "agents.Usage": "the OpenAI Agents SDK",
+    "agents.usage.Usage": "the OpenAI Agents SDK",
+}
+#: Beside one of these, or in a dict stored under one, `input_tokens` must hold the whole prompt.
+INCLUSIVE_NEIGHBOURS = {
+    "input_tokens_details": "the Responses API",
+    "input_token_details": "LangChain",
+    "usage_metadata": "LangChain",
+}
+
+#: In these, the input count and the cache counts must not overlap.
+EXCLUSIVE_TYPES = re.compile(r"anthropic|claude|bedrock|converse|^(Beta)?MessageDeltaUsage$", re.IGNORECASE)
+EXCLUSIVE_MESSAGE_TYPES = frozenset({"message", "message_delta", "message_start"})
+EXCLUSIVE_KEYWORDS = {"usage_details": "Langfuse"}
+EXCLUSIVE_INPUT_KEYS = frozenset({"input_tokens", "inputTokens", "input"})
+
+CONTEXT_WINDOW = re.compile(r"context_?(window|limit|length|size)|max_?(context|input)|window_?(size|tokens)", re.I)
+MONEY = re.compile(
+    r"cost|pric|usd|dollar|(?<![a-z])(cents?|eur|rates?|fees?)(?![a-z])|spen[dt]_|bill|tariff|charge", re.I
+)
+RATE_LIMITER = re.compile(r"rate_?limit|throttl|bucket|limiter|(?<![a-z])i?tpm(?![a-z])", re.I)
+LOGGING = frozenset({"print", "pprint", "echo", "debug", "info", "warning", "warn", "error", "exception", "log"})
+#: The name of a function that records usage.
+RECORDER = re.compile(
+    r"(record|track|log|note|report|emit|save|send|store|collect|capture|write|add|update)\w*usage", re.I
+)

@@ -1,0 +1,61 @@
+"""How each provider streams usage, as the events that a handler is run against."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Event(NamedTuple):
+    name: str
+    #: Its `type` string, and the end of its class name. An event with neither stands for all the other types.
+    type: str = ""
+    class_suffix: str = ""
+    #: Members that it certainly has, and certainly lacks.
+    has: frozenset[str] = frozenset()
+    lacks: frozenset[str] = frozenset()
+    #: 1 for the event that first carries usage, 2 for one that carries it again.
+    order: int = 0
+
+
+class Protocol(NamedTuple):
+    dialect: str
+    events: tuple[Event, ...]
+    #: The member of an event that leads to usage.
+    carrier: tuple[str, ...]
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+START = Event("start", "message_start", "MessageStartEvent", _names("message"), _names("usage delta"), order=1)
+DELTA = Event("delta", "message_delta", "MessageDeltaEvent", _names("usage delta"), _names("message"), order=2)
+_CONVERSE_KEYS = _names("messageStart contentBlockStart contentBlockDelta contentBlockStop messageStop metadata")
+
+PROTOCOLS = {
+    "anthropic": Protocol("anthropic", (START, DELTA, Event("other", lacks=_names("usage"))), ("usage", "message")),
+    "chat": Protocol(
+        "openai-chat",
+        (
+            Event("finish", has=_names("choices finish_reason"), lacks=_names("usage")),
+            Event("usage", has=_names("usage"), lacks=_names("choices"), order=1),
+        ),
+        ("usage",),
+    ),
+    "converse": Protocol(
+        "bedrock",
+        (
+            Event("stop", has=_names("messageStop"), lacks=_CONVERSE_KEYS - {"messageStop"}),
+            Event("usage", has=_names("metadata"), lacks=_CONVERSE_KEYS - {"metadata"}, order=1),
+        ),
+        ("metadata",),
+    ),
+    "gemini": Protocol(
+        "gemini", (Event("first", order=1), Event("later", order=2)), ("usage_metadata", "usageMetadata")
+    ),
+}
+
+ANTHROPIC_EVENT_TYPES = _names(
+    "message_start message_delta message_stop content_block_start content_block_delta content_block_stop"
+)
+ANTHROPIC_EVENT_SUFFIXES = ("StartEvent", "DeltaEvent", "StopEvent", "TextEvent", "InputJsonEvent")

@@ -1,0 +1,1 @@
+"""Rules about token counts and costs."""

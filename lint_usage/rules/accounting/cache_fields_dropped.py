@@ -1,0 +1,124 @@
+"""Input and output counts are kept, and the cache counts are thrown away.
+
+## What it finds
+Exclusive input and output counts that are stored, returned, accumulated or exported while cache reads or writes are
+neither carried along nor folded in. Also a copy or merge of your own usage class that skips its cache fields.
+
+It is low confidence when an inclusive count only loses its breakdown, and when nothing is cached yet and the counts
+are only printed or belong to a request that is built whole on the spot.
+
+## Why it matters
+What is not recorded cannot be added up later. With caching on, most of the prompt is in the two dropped fields.
+
+## Example
+```python
+from anthropic.types import Message
+
+def record(ledger, reply: Message) -> None:
+    ledger.insert(input_tokens=reply.usage.input_tokens, output_tokens=reply.usage.output_tokens)
+```
+
+Use instead:
+```python
+from anthropic.types import Message
+
+def record(ledger, reply: Message) -> None:
+    ledger.insert(
+        input_tokens=reply.usage.input_tokens,
+        output_tokens=reply.usage.output_tokens,
+        cache_read_input_tokens=reply.usage.cache_read_input_tokens,
+        cache_creation_input_tokens=reply.usage.cache_creation_input_tokens,
+    )
+```
+
+## Fix safety
+The fix adds the two cache entries to a dict literal. It is never safe, since whatever reads the dict may reject them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from lint_usage.analysis.attribution import Attribution
+from lint_usage.analysis.counts import CACHE_ROLES, Reading, Source
+from lint_usage.analysis.evaluator import Evaluation
+from lint_usage.analysis.facts import Copy, Escape, Slot
+from lint_usage.analysis.joins import count_in
+from lint_usage.finding import Confidence
+from lint_usage.providers.dialects import Role, guess_role
+from lint_usage.rules import judging
+from lint_usage.rules.problem import Problem, listed
+
+
+def check(ev: Evaluation) -> Iterator[Problem]:
+    for source, attribution in ev.sources():
+        holders = {source.holder, *(reading.holder for reading in source.readings)}
+        escapes = [e for e in ev.facts(Escape) if holders & e.objects or any(r.source is source for r in e.readings)]
+        kept = [escape for escape in escapes if escape.how != "logged"]
+        # Logging the cache counts does not make up for storing the others without them.
+        escapes = kept if _leaving(source, attribution, kept).keys() >= {Role.INPUT, Role.OUTPUT} else escapes
+        leaving = _leaving(source, attribution, escapes)
+        if leaving.keys() >= {Role.INPUT, Role.OUTPUT} and not any(holders & escape.objects for escape in escapes):
+            yield from _dropped(ev, attribution, leaving, only_logged=escapes is not kept)
+    for copy in ev.facts(Copy):
+        yield from _skipped(copy)
+
+
+def _leaving(source: Source, attribution: Attribution, escapes: list[Escape]) -> dict[Role, tuple[Reading, Escape]]:
+    found = ((reading, escape) for escape in reversed(escapes) for reading in reversed(source.readings))
+    fields = attribution.dialect.fields
+    return {r.role: (r, escape) for r, escape in found if r in escape.readings and r.field in fields}
+
+
+def _dropped(
+    ev: Evaluation, attribution: Attribution, leaving: dict[Role, tuple[Reading, Escape]], only_logged: bool
+) -> Iterator[Problem]:
+    (reading, escape), dialect = leaving[Role.INPUT], attribution.dialect
+    source = reading.source
+    slot = next((slot for slot in ev.facts(Slot) if reading in slot.count.readings()), None)
+    claims = slot.claims if slot else source.claims
+    kinds = judging.cache_kinds(source, dialect, claims) if dialect.exclusive else "R" * ("R" in dialect.kinds)
+    missing = "".join(kind for kind in kinds if judging.ROLE_OF_KIND[kind] not in leaving)
+    if not missing or not judging.is_feasible(claims, source, attribution) or reading.order == 2:
+        return
+    reply, latent = judging.reply_of(source), not judging.is_cached(ev, source)
+    built_whole = reply is not None and reply.options is not None and not reply.options.rest
+    harmless = not dialect.exclusive or (not ev.traits.sets_breakpoint and (only_logged or built_whole))
+    error = judging.miscount(dialect, dict.fromkeys({*"URWOT"} - {*missing}, 1), "URWOT") if dialect.exclusive else None
+    yield Problem(
+        slot.site if slot else escape.site,
+        Confidence.LOW if harmless else attribution.confidence,
+        f"input and output tokens are {'logged' if only_logged else 'kept'} without {judging.kind_names(missing)}",
+        f"carry {judging.field_names(dialect, missing)} along with them",
+        judging.trace(attribution, reading),
+        judging.sample_note(error, "keeps")
+        if error
+        else "the count is whole, but cannot be priced without the breakdown",
+        error,
+        latent and dialect.exclusive,
+        (source, "cache"),
+        source,
+        attribution,
+        fact=slot,
+    )
+
+
+def _skipped(copy: Copy) -> Iterator[Problem]:
+    """`Usage(input_tokens=a.input_tokens + b.input_tokens, ...)` where `Usage` also has cache fields."""
+    fields = copy.instance.fields
+    copied = {
+        reading.role
+        for key, value in fields.items()
+        if (count := count_in(value))
+        for reading in count.readings()
+        if reading.field == key and reading.holder.cls and reading.holder.cls.piece is copy.cls.piece
+    }
+    cache_fields = [name for name in copy.declared if guess_role(name) in CACHE_ROLES and "token" in name.lower()]
+    if (
+        copied >= {Role.INPUT, Role.OUTPUT}
+        and cache_fields
+        and not copy.instance.rest
+        and fields.keys().isdisjoint(cache_fields)
+    ):
+        message = f"this copy of `{copy.cls.piece.name}` skips its cache fields"
+        yield Problem(copy.site, Confidence.MEDIUM, message, f"carry {listed(cache_fields)} over too")

@@ -1,0 +1,65 @@
+"""Gemini's candidates count is used as the output, without the thinking.
+
+## What it finds
+`candidates_token_count` stored as the output count, or used in a total or a cost, without `thoughts_token_count`. It
+leaves alone code that keeps the thinking in a field of its own, as long as every total holds it.
+
+## Why it matters
+Gemini bills thinking as output but reports it apart. On a thinking model it is often most of the output.
+
+## Example
+```python
+def counts(reply) -> dict:
+    meta = reply.usage_metadata
+    return {"input_tokens": meta.prompt_token_count, "output_tokens": meta.candidates_token_count}
+```
+
+Use instead:
+```python
+def counts(reply) -> dict:
+    meta = reply.usage_metadata
+    output = (meta.candidates_token_count or 0) + (meta.thoughts_token_count or 0)
+    return {"input_tokens": meta.prompt_token_count, "output_tokens": output}
+```
+
+## Fix safety
+The fix adds the thinking count, and is safe under the same conditions as that of LU101.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from lint_usage.analysis.evaluator import Evaluation
+from lint_usage.analysis.facts import Escape, Sum
+from lint_usage.providers.dialects import Role, guess_role
+from lint_usage.rules.accounting.cost_misprices_cache import is_money
+from lint_usage.rules.judging import Judged, count_problem, field_names, is_amended, judged
+from lint_usage.rules.problem import Problem
+from lint_usage.rules.slots import final_slots
+
+
+def check(ev: Evaluation) -> Iterator[Problem]:
+    sums = list(judged(ev, ev.facts(Sum)))
+    for one in sums:
+        if not _lacks_thinking(one) or one.fact.unknown or is_amended(one, "T"):
+            continue
+        if not one.formula.priced and Role.INPUT in one.added:
+            yield _problem(ev, one, "total", "gives")
+        elif is_money(one) and not any(s.source is one.source and s.formula.priced and s.kinds["T"] for s in sums):
+            yield _problem(ev, one, "cost", "prices")
+    kept = {(r.source, r.role) for escape in ev.facts(Escape) if escape.how != "logged" for r in escape.readings}
+    for slot in judged(ev, final_slots(ev)):
+        is_output = guess_role(slot.fact.key) is Role.OUTPUT and not slot.formula.priced
+        if is_output and _lacks_thinking(slot) and (slot.source, Role.THINKING) not in kept:
+            yield _problem(ev, slot, f"`{slot.fact.key}`", "gives")
+
+
+def _lacks_thinking(one: Judged[Any]) -> bool:
+    return one.dialect.vendor == "google" and Role.OUTPUT in one.added and one.kinds["O"] > 0 and not one.kinds["T"]
+
+
+def _problem(ev: Evaluation, one: Judged[Any], what: str, verb: str) -> Problem:
+    advice = f"add {field_names(one.dialect, 'T')}, which is billed as output"
+    return count_problem(ev, one, f"{what} leaves out thinking tokens", advice, "T", verb=verb, fault="thinking")

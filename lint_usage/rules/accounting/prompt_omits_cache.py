@@ -1,0 +1,83 @@
+"""An input count without the cache is put where the whole prompt belongs.
+
+## What it finds
+An exclusive input count (Anthropic, Bedrock) that ends up in `prompt_tokens`, a Responses reply, LangChain's or
+pydantic-ai's usage, an OpenTelemetry or OpenInference attribute, or a check against the context window. It leaves
+alone a record of your own that keeps both cache counts beside the input count, since that is exclusive on purpose.
+
+## Why it matters
+Whatever reads those fields takes the cached tokens to be inside them. It undercounts the prompt, or subtracts the
+cache from a count that never held it. A context check that sees only the uncached part never triggers compaction.
+
+## Example
+```python
+from anthropic.types import Usage
+
+def as_openai(usage: Usage) -> dict:
+    return {"prompt_tokens": usage.input_tokens, "completion_tokens": usage.output_tokens}
+```
+
+Use instead:
+```python
+from anthropic.types import Usage
+
+def as_openai(usage: Usage) -> dict:
+    cached = (usage.cache_read_input_tokens or 0) + (usage.cache_creation_input_tokens or 0)
+    return {"prompt_tokens": usage.input_tokens + cached, "completion_tokens": usage.output_tokens}
+```
+
+## Fix safety
+The fix adds the missing counts, and is safe under the same conditions as that of LU101.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from lint_usage.analysis.arithmetic import is_window
+from lint_usage.analysis.evaluator import Evaluation
+from lint_usage.analysis.facts import Comparison, Slot, Sum
+from lint_usage.providers import sinks
+from lint_usage.providers.dialects import Role
+from lint_usage.rules.judging import Judged, count_problem, field_names, judged, kind_names
+from lint_usage.rules.problem import Problem
+from lint_usage.rules.slots import final_slots, neighbours
+
+
+def check(ev: Evaluation) -> Iterator[Problem]:
+    for one in judged(ev, final_slots(ev)):
+        missing = one.missing_cache
+        if missing and not one.formula.priced and Role.OUTPUT not in one.added and (owner := _expects_whole(ev, one)):
+            if missing != "W" or not _prices_writes(ev, one):
+                message = f"`{one.fact.key}` leaves out {kind_names(missing)}"
+                advice = f"add {field_names(one.dialect, missing)}: in {owner} this count is the whole prompt"
+                yield count_problem(ev, one, message, advice, missing)
+    for check in judged(ev, (fact for fact in ev.facts(Comparison) if is_window(fact.other))):
+        if missing := check.missing_cache:
+            advice = f"add {field_names(check.dialect, missing)}: cached tokens fill the window too"
+            yield count_problem(ev, check, f"context-window check leaves out {kind_names(missing)}", advice, missing)
+
+
+def _expects_whole(ev: Evaluation, one: Judged[Slot]) -> str | None:
+    """Who expects the whole prompt in this slot, if anyone does."""
+    slot = one.fact
+    if slot.key in ev.wrappers.inclusive_sinks:
+        return "your configuration"
+    beside = neighbours(ev, slot)
+    if slot.key == "input_tokens":
+        type_name = slot.owner.type_name
+        names = (*slot.owner.fields, slot.owner.held_in[1] if slot.owner.held_in else "")
+        by_type = sinks.INCLUSIVE_TYPES.get(type_name) or sinks.INCLUSIVE_TYPES.get(type_name.rpartition(".")[2])
+        return by_type or next(filter(None, map(sinks.INCLUSIVE_NEIGHBOURS.get, names)), None)
+    owner = sinks.INCLUSIVE_KEYS.get(slot.key)
+    cache_keys = [key for key, roles in beside.items() if roles <= {Role.READ, Role.WRITE}]
+    keeps_both = {role for key in cache_keys for role in beside[key]} == {Role.READ, Role.WRITE}
+    on_purpose = (
+        keeps_both and slot.key.islower() and "." not in slot.key and not any("cached" in k for k in cache_keys)
+    )
+    return None if on_purpose else owner
+
+
+def _prices_writes(ev: Evaluation, one: Judged[Slot]) -> bool:
+    formulas = (formula for fact in ev.facts(Sum) for formula in fact.count.formulas if formula.source is one.source)
+    return any(term.rate and term.role is Role.WRITE for formula in formulas for term in formula.terms)

@@ -1,0 +1,102 @@
+"""Cached or thinking tokens are added to a count that already holds them.
+
+## What it finds
+Cache reads, cache writes or thinking tokens added to an inclusive count, such as OpenAI's or LiteLLM's
+`prompt_tokens` or Bedrock's `totalTokens`. Also an inclusive count stored beside the cache counts in a place where
+they must not overlap: an Anthropic or Bedrock reply, or Langfuse's `usage_details`.
+
+## Why it matters
+The better the cache works, the larger the overcount: at a 90% hit rate the input is reported at nearly twice its size.
+
+## Example
+```python
+import litellm
+
+def prompt_size(messages) -> int:
+    usage = litellm.completion(model="claude-opus-5", messages=messages).usage
+    return usage.prompt_tokens + usage.cache_read_input_tokens
+```
+
+Use instead:
+```python
+import litellm
+
+def prompt_size(messages) -> int:
+    usage = litellm.completion(model="claude-opus-5", messages=messages).usage
+    return usage.prompt_tokens
+```
+
+## Fix safety
+The fix drops the extra term. It is safe when the finding is high confidence and that is a whole term of the sum.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from lint_usage.analysis.evaluator import Evaluation
+from lint_usage.analysis.facts import Slot, Sum
+from lint_usage.analysis.values import label
+from lint_usage.providers import sinks
+from lint_usage.providers.dialects import Role
+from lint_usage.rules.judging import (
+    ROLE_OF_KIND,
+    Judged,
+    count_problem,
+    is_amended,
+    judged,
+    kind_names,
+    miscount,
+    sample_note,
+)
+from lint_usage.rules.problem import Problem, listed
+from lint_usage.rules.slots import final_slots, neighbours
+
+
+def check(ev: Evaluation) -> Iterator[Problem]:
+    for one in judged(ev, (fact for fact in ev.facts(Sum) if not fact.unknown)):
+        _count_both_spellings(one)
+        twice = "".join(kind for kind, role in ROLE_OF_KIND.items() if one.kinds[kind] > 1 and role in one.added)
+        if twice and not one.formula.priced and not is_amended(one, twice):
+            extra = listed(one.added[ROLE_OF_KIND[kind]].field for kind in twice)
+            fault = "thinking" if twice == "T" else "cache"
+            advice = f"do not add {extra}: for {one.dialect.label} the count already holds {kind_names(twice)}"
+            yield count_problem(ev, one, f"{kind_names(twice)} counted twice", advice, twice, fault=fault)
+    for slot in judged(ev, (slot for slot in final_slots(ev) if slot.key in sinks.EXCLUSIVE_INPUT_KEYS)):
+        beside = {role for roles in neighbours(ev, slot.fact).values() if len(roles) == 1 for role in roles}
+        twice = "".join(kind for kind in "RW" if slot.kinds[kind] > 0 and ROLE_OF_KIND[kind] in beside)
+        if twice and slot.kinds["U"] > 0 and (owner := _keeps_apart(slot.fact)):
+            message = f"`{slot.fact.key}` holds the {kind_names(twice)} that are also reported beside it"
+            problem = count_problem(
+                ev, slot, message, f"subtract them first: in {owner} the counts must not overlap", twice
+            )
+            error = miscount(slot.dialect, slot.kinds + Counter(twice), "U" + twice + "".join(+slot.kinds))
+            yield replace(problem, miscount=error, note=sample_note(error, "adds up to"))
+
+
+def _count_both_spellings(one: Judged[Sum]) -> None:
+    """Anthropic's flat cache-write count and its split by lifetime, added in one expression."""
+    fields = {
+        r.field for count in one.fact.operands if len(count.bare) < 2 for r in count.readings() if r.role is Role.WRITE
+    }
+    is_literal = len(one.fact.operands) == len(one.formula.terms) and "sum(" not in one.fact.site.code
+    if len(fields) > 1 and sum("W" in one.dialect.fields[f].kinds for f in fields if f in one.dialect.fields) > 1:
+        one.kinds["W"] += is_literal and all(len(term.readings) == 1 for term in one.formula.terms)
+
+
+def _keeps_apart(slot: Slot) -> str | None:
+    owner = slot.owner
+    if owner.held_in and owner.held_in[1] in sinks.EXCLUSIVE_KEYWORDS:
+        return sinks.EXCLUSIVE_KEYWORDS[owner.held_in[1]]
+    if "LangfuseUsageDetails" in owner.type_name:
+        return "Langfuse"
+    outer = owner.held_in[0] if owner.held_in and owner.held_in[1] == "usage" else None
+    is_reply = outer and label(outer.fields.get("type", outer)) in sinks.EXCLUSIVE_MESSAGE_TYPES
+    is_typed = "Usage" in owner.type_name or "Count" in owner.type_name
+    return (
+        "Anthropic's and Bedrock's formats"
+        if is_reply or (is_typed and sinks.EXCLUSIVE_TYPES.search(owner.type_name))
+        else None
+    )

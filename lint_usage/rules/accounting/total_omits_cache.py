@@ -1,0 +1,51 @@
+"""A total of input and output tokens leaves out the cache.
+
+## What it finds
+A sum of an exclusive input count (Anthropic, Bedrock) and the output count that is short of cache reads, cache writes
+or both. It leaves alone inclusive counts (OpenAI, Gemini, LiteLLM, LangChain), a partial sum that later gains the
+cache, a branch where nothing was cached, and a rate limiter that leaves out only the reads.
+
+## Why it matters
+Anthropic's `input_tokens` is only the part of the prompt after the last breakpoint. In a cached conversation that is
+a few dozen tokens out of many thousands, so dashboards, budgets and quotas see a sliver of what is billed.
+
+## Example
+```python
+from anthropic.types import Usage
+
+def total(usage: Usage) -> int:
+    return usage.input_tokens + usage.output_tokens
+```
+
+Use instead:
+```python
+from anthropic.types import Usage
+
+def total(usage: Usage) -> int:
+    cached = (usage.cache_read_input_tokens or 0) + (usage.cache_creation_input_tokens or 0)
+    return usage.input_tokens + cached + usage.output_tokens
+```
+
+## Fix safety
+The fix adds the missing counts. It is safe when the finding is high confidence, the counts or the unchanged usage
+object are in scope, and the total is not priced or given the cache again further on.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from lint_usage.analysis.evaluator import Evaluation
+from lint_usage.analysis.facts import Sum
+from lint_usage.providers.dialects import Role
+from lint_usage.rules.judging import count_problem, field_names, is_amended, judged, kind_names
+from lint_usage.rules.problem import Problem
+
+
+def check(ev: Evaluation) -> Iterator[Problem]:
+    for one in judged(ev, ev.facts(Sum)):
+        if one.fact.unknown or one.formula.priced or Role.OUTPUT not in one.added:
+            continue
+        if (missing := one.missing_cache) and not is_amended(one, missing):
+            message = f"total leaves out {kind_names(missing)}"
+            yield count_problem(ev, one, message, f"add {field_names(one.dialect, missing)}", missing)

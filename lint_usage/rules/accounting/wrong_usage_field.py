@@ -1,0 +1,98 @@
+"""A usage field is read under a name that this provider does not use.
+
+## What it finds
+Another provider's name, or a near miss, read from a usage object whose origin is known. It leaves alone a wrong name
+that is tried beside the right one, or that has a computed fallback.
+
+## Why it matters
+Behind `getattr` or `.get` the count is silently 0 for ever. Without them the line raises after the call is paid for.
+
+## Example
+```python
+from anthropic.types import Usage
+
+def cache_hits(usage: Usage) -> int:
+    return getattr(usage, "cache_read_tokens", 0) or 0
+```
+
+Use instead:
+```python
+from anthropic.types import Usage
+
+def cache_hits(usage: Usage) -> int:
+    return getattr(usage, "cache_read_input_tokens", 0) or 0
+```
+
+## Fix safety
+The fix uses the dialect's name. It is safe when there is exactly one counterpart and the read stays proof against
+`None`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from lint_usage.analysis.counts import CACHE_ROLES, Reading
+from lint_usage.analysis.evaluator import Evaluation
+from lint_usage.analysis.facts import Sum
+from lint_usage.providers.dialects import DIALECTS, ROLES, Dialect, Role
+from lint_usage.rules.judging import is_feasible, trace
+from lint_usage.rules.problem import Problem
+
+
+def check(ev: Evaluation) -> Iterator[Problem]:
+    emitted = set(ev.facts(Reading))
+    for source, attribution in ev.sources():
+        dialect = attribution.dialect
+        if not attribution.by_origin or dialect.vendor == "other":
+            continue
+        possible = {path for one in _family(dialect) for path in one.fields}
+        named = [reading for reading in source.readings if not reading.implicit]
+        right = {reading.role for reading in named if reading.field in possible}
+        wrong = [reading for reading in named if reading.field not in possible and reading in emitted]
+        if any(reading.role is Role.INPUT and Role.INPUT in right for reading in wrong):
+            continue  # A reader of several dialects.
+        for reading in wrong:
+            if (
+                reading.role not in right
+                and _is_mistake(ev, reading, dialect)
+                and is_feasible(source.claims, source, attribution)
+            ):
+                counterpart = dialect.path(reading.role)
+                effect = (
+                    "raises"
+                    if reading.how in ("attribute", "key") and reading.field not in source.asked
+                    else "never finds it"
+                )
+                yield Problem(
+                    reading.site,
+                    attribution.confidence,
+                    f"usage from {dialect.label} has no `{reading.field}`, so this {effect}",
+                    f"read {counterpart}" if counterpart else _without_counterpart(reading, dialect),
+                    trace(attribution),
+                    fault=(source, "cache" if reading.role in CACHE_ROLES else "names"),
+                    source=source,
+                    attribution=attribution,
+                    fact=reading,
+                )
+
+
+def _family(dialect: Dialect) -> list[Dialect]:
+    base = dialect.variant_of or dialect.name
+    return [one for one in DIALECTS.values() if base in (one.name, one.variant_of)]
+
+
+def _is_mistake(ev: Evaluation, reading: Reading, dialect: Dialect) -> bool:
+    if reading.role is Role.TOTAL:
+        # With a total worked out beside it, the wrong name is only a first try.
+        sums = (formula for fact in ev.facts(Sum) for formula in fact.count.formulas)
+        return not any(formula.source is reading.source and len(formula.terms) > 1 for formula in sums)
+    if reading.role in CACHE_ROLES:
+        return dialect.path(reading.role) is not None
+    return reading.field in ROLES and reading.role in (Role.INPUT, Role.OUTPUT)
+
+
+def _without_counterpart(reading: Reading, dialect: Dialect) -> str:
+    if reading.role is Role.TOTAL:
+        return "add up " + ", ".join(filter(None, map(dialect.path, (Role.INPUT, *CACHE_ROLES, Role.OUTPUT))))
+    return f"remove it: {dialect.label} reports no such count"

@@ -1,0 +1,223 @@
+"""What the rules about counts share: judging a formula under a dialect, and describing the error."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Generic, TypeVar
+
+from lint_usage.analysis.attribution import Attribution, provider_named
+from lint_usage.analysis.counts import Formula, Reading, Source
+from lint_usage.analysis.evaluator import Evaluation
+from lint_usage.analysis.facts import Comparison, Slot, Sum
+from lint_usage.analysis.joins import count_in
+from lint_usage.analysis.values import Claim, Object, label
+from lint_usage.finding import Confidence, Miscount
+from lint_usage.providers.dialects import DETAILS_OBJECTS, KIND_NAMES, ROLES, Dialect, Role
+from lint_usage.providers.sinks import RATE_LIMITER
+from lint_usage.rules.problem import Problem, listed
+from lint_usage.source.parsing import Site
+
+Fact = TypeVar("Fact", Sum, Slot, Comparison)
+
+ROLE_OF_KIND = {"R": Role.READ, "W": Role.WRITE, "T": Role.THINKING}
+_SAMPLE = {"U": 25, "R": 75, "W": 10, "O": 40, "T": 60}
+_SAMPLE_NAMES = {"U": "uncached", "R": "cached", "W": "cache-write", "O": "output", "T": "thinking"}
+
+
+@dataclass(frozen=True)
+class Judged(Generic[Fact]):
+    """One formula of the count in a fact, under one dialect."""
+
+    fact: Fact
+    formula: Formula
+    attribution: Attribution
+
+    @property
+    def dialect(self) -> Dialect:
+        return self.attribution.dialect
+
+    @property
+    def source(self) -> Source:
+        return self.formula.source
+
+    @cached_property
+    def kinds(self) -> Counter[str]:
+        return self.formula.kinds(self.dialect)
+
+    @cached_property
+    def added(self) -> dict[Role, Reading]:
+        return self.formula.roles(self.dialect)
+
+    @cached_property
+    def missing_cache(self) -> str:
+        """The cache kinds that belong beside an exclusive input count, and are not there."""
+        if not self.dialect.exclusive or self.kinds["U"] < 1 or Role.INPUT not in self.added:
+            return ""
+        return "".join(
+            kind for kind in cache_kinds(self.source, self.dialect, self.fact.claims) if not self.kinds[kind]
+        )
+
+
+def judged(ev: Evaluation, facts: Iterable[Fact]) -> Iterator[Judged[Fact]]:
+    for fact in facts:
+        for formula in () if fact.count.is_mixed else fact.count.formulas:
+            for attribution in ev.attributions(formula.source):
+                if is_feasible(fact.claims, formula.source, attribution) and _is_understood(formula, attribution):
+                    yield Judged(fact, formula, attribution)
+
+
+def _is_understood(formula: Formula, attribution: Attribution) -> bool:
+    """A field that the dialect lacks counts as zero only if we are sure of the dialect."""
+    sure = attribution.by_origin or attribution.one_of_several
+    return sure or all(term.reading(attribution.dialect) for term in formula.terms)
+
+
+def is_feasible(claims: tuple[Claim, ...], source: Source, attribution: Attribution) -> bool:
+    """Whether usage in this dialect gets to a branch."""
+    dialect = attribution.dialect
+    for claim in claims:
+        name = label(claim.other) if claim.kind.startswith(("has", "equals", "instance")) else label(claim.subject)
+        if (
+            claim.kind.startswith("has")
+            and claim.subject is source.holder
+            and (name in ROLES or name in DETAILS_OBJECTS)
+        ):
+            field = dialect.fields.get(name)
+            exists = any(path.partition(".")[0] == name for path in dialect.fields)
+            if exists != claim.holds and not (exists and (not field or field.optional)):
+                return False
+        elif claim.kind in ("equals", "truthy", "has key", "instance") and not attribution.by_origin:
+            named = provider_named(name)
+            if named and any(one.exclusive == dialect.exclusive for one in named) != claim.holds:
+                if claim.holds or dialect in named:
+                    return False
+    return True
+
+
+def cache_kinds(source: Source, dialect: Dialect, claims: tuple[Claim, ...]) -> str:
+    """The cache kinds that matter on a branch: not those known to be zero, nor reads in a rate limiter."""
+    kinds = {kind for kind in "RW" if kind in dialect.kinds}
+    for claim in claims:
+        count = count_in(claim.subject)
+        is_zero = claim.holds if claim.kind == "none" else not claim.holds and claim.kind == "truthy"
+        if count and is_zero:
+            kinds -= {kind for kind, role in ROLE_OF_KIND.items() for r in count.readings() if r.role is role}
+        elif (
+            claim.kind.startswith("has")
+            and not claim.holds
+            and ROLES.get(label(claim.other)) in (Role.READ, Role.WRITE)
+        ):
+            kinds.clear()
+    if _limits_rate(source):
+        kinds.discard("R")
+    return "".join(sorted(kinds))
+
+
+def _limits_rate(source: Source) -> bool:
+    piece = source.frame.piece
+    return bool(RATE_LIMITER.search(f"{os.path.basename(piece.file.path)} {piece.qualified_name}"))
+
+
+def descendants(fact: Sum) -> Iterator[Sum]:
+    """The sums that a sum went into, directly or not."""
+    queue = list(fact.later)
+    for later in queue:
+        yield later
+        queue += (one for one in later.later if one not in queue)
+
+
+def is_amended(one: Judged[Sum], kinds: str) -> bool:
+    """Whether a later sum changes how often these kinds are in a count, or adds something unknown to it."""
+    for later in descendants(one.fact):
+        formulas = [formula for formula in later.count.formulas if formula.source is one.source]
+        changed = (formula.kinds(one.dialect)[kind] != one.kinds[kind] for formula in formulas for kind in kinds)
+        if later.unknown or later.count.is_mixed or any(changed):
+            return True
+    return False
+
+
+def kind_names(kinds: Iterable[str]) -> str:
+    return listed(KIND_NAMES[kind] for kind in kinds)
+
+
+def field_names(dialect: Dialect, kinds: Iterable[str]) -> str:
+    return listed(dialect.path(ROLE_OF_KIND[kind]) or KIND_NAMES[kind] for kind in kinds)
+
+
+def _describe_field(reading: Reading, dialect: Dialect) -> str:
+    field = dialect.fields.get(reading.field)
+    if field and field.role is Role.INPUT and "R" in dialect.kinds:
+        holds = "is only the uncached part" if dialect.exclusive else "already holds the cached tokens"
+        return f"{dialect.label}: {reading.field} {holds}"
+    if field and field.role is Role.OUTPUT:
+        holds = "already holds the thinking" if "T" in field.kinds else "leaves out the thinking"
+        return f"{dialect.label}: {reading.field} {holds}"
+    return f"{reading.field} is read here"
+
+
+def trace(attribution: Attribution, *readings: Reading) -> tuple[tuple[Site, str], ...]:
+    """Where the usage comes from, and where the fields that matter are read."""
+    origin = [(attribution.evidence, f"usage from {attribution.dialect.label}")] if attribution.evidence else []
+    return (*origin, *((reading.site, _describe_field(reading, attribution.dialect)) for reading in readings))
+
+
+def miscount(dialect: Dialect, reported: Mapping[str, int], actual: Iterable[str]) -> Miscount:
+    return Miscount(dialect.vendor, {kind: n for kind, n in reported.items() if n}, dict.fromkeys(actual, 1))
+
+
+def sample_note(wrong: Miscount, verb: str = "gives") -> str:
+    """The size of the error on a sample request, from the formula that the code computes."""
+    differs = [kind for kind in _SAMPLE if wrong.reported.get(kind, 0) != wrong.actual.get(kind, 0)]
+    shown = [kind for kind in _SAMPLE if kind in differs or (kind in "URO" and kind in wrong.actual)]
+    if "R" in differs and "W" in differs:
+        shown.remove("W")
+    reported, actual = wrong.over({kind: _SAMPLE[kind] for kind in shown})
+    request = listed(f"{_SAMPLE[kind]} {_SAMPLE_NAMES[kind]}" for kind in shown)
+    return f"with {request} tokens this {verb} {reported}, not {actual}"
+
+
+def count_problem(
+    ev: Evaluation,
+    one: Judged[Fact],
+    message: str,
+    advice: str,
+    wrong: str,
+    *,
+    verb: str = "gives",
+    at_most: Confidence = Confidence.HIGH,
+    fault: str = "cache",
+) -> Problem:
+    """A problem with a count in which the `wrong` kinds should each be once."""
+    error = miscount(one.dialect, one.kinds, {*(kind for kind, n in one.kinds.items() if n > 0), *wrong})
+    latent = fault == "cache" and one.dialect.exclusive and not is_cached(ev, one.source)
+    key = one.added.get(Role.OUTPUT if fault == "thinking" else Role.INPUT) or one.formula.terms[0].readings[0]
+    note = sample_note(error, verb)
+    return Problem(
+        one.fact.site,
+        min(one.attribution.confidence, at_most),
+        message,
+        advice,
+        trace(one.attribution, key),
+        f"right until caching is turned on; then, {note}" if latent else note,
+        error,
+        latent,
+        (one.source, fault),
+        one.source,
+        one.attribution,
+        fact=one,
+    )
+
+
+def reply_of(source: Source) -> Object | None:
+    """The reply that the usage came with, if its request is in sight."""
+    origin = source.stream.origin if source.stream and source.stream.origin else source.holder
+    return next((link for link in origin.lineage() if link.api), None)
+
+
+def is_cached(ev: Evaluation, source: Source) -> bool:
+    """Whether this usage may already have cache counts: it comes from elsewhere, or the project sets a breakpoint."""
+    return ev.traits.sets_breakpoint or not (reply_of(source) or ev.traits.calls_claude)

@@ -1,0 +1,1 @@
+"""Rules about the cached prefix of a request."""

@@ -1,0 +1,53 @@
+"""A clock reading is part of the cached prefix.
+
+## What it finds
+A time finer than a day, read in Python or in a template, that reaches a tool definition, a system prompt or a block
+ahead of a breakpoint. Formats and slices are followed, so a clock that is cut down to a date is low confidence.
+
+## Why it matters
+A cache entry is found only if everything up to its breakpoint is the same, byte for byte. With a clock in it every
+request writes a new entry, at more than the plain price, and none is ever read.
+
+## Example
+```python
+from datetime import datetime
+
+def ask(client, manual, question):
+    system = [{"type": "text", "text": f"{manual}\\nIt is {datetime.now()}.", "cache_control": {"type": "ephemeral"}}]
+    return client.messages.create(model="claude-opus-5", system=system, messages=[{"role": "user", "content": question}])
+```
+
+Use instead:
+```python
+from datetime import datetime
+
+def ask(client, manual, question):
+    system = [{"type": "text", "text": manual, "cache_control": {"type": "ephemeral"}}]
+    question = f"It is {datetime.now()}. {question}"
+    return client.messages.create(model="claude-opus-5", system=system, messages=[{"role": "user", "content": question}])
+```
+
+## Fix safety
+The fix splits the block, so that the changing text follows the breakpoint. It is never safe, since it rearranges the
+prompt.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from lint_usage.analysis.changes import DAY_OR_COARSER, Cause
+from lint_usage.analysis.evaluator import Evaluation
+from lint_usage.finding import Confidence
+from lint_usage.rules.prefix.landing import MOVE_IT, how_often, landings, prefix_problem
+from lint_usage.rules.problem import Problem
+
+
+def check(ev: Evaluation) -> Iterator[Problem]:
+    for landing in landings(ev, Cause.CLOCK):
+        clock = landing.change.value
+        if clock.period in DAY_OR_COARSER:
+            yield prefix_problem(landing, "a date", f"every {clock.period}", MOVE_IT, Confidence.LOW)
+        else:
+            often = how_often(landing) if clock.once or clock.period == "request" else f"every {clock.period}"
+            yield prefix_problem(landing, "a clock", often, f"{MOVE_IT}, or give only the date")

@@ -1,0 +1,129 @@
+"""A request has breakpoints that the API rejects.
+
+## What it finds
+More than four breakpoints on one path; a breakpoint set on every turn of a loop with no limit; a five-minute
+breakpoint ahead of one that may last an hour; and a `ttl` other than `"5m"` or `"1h"`.
+
+## Why it matters
+The request fails with a 400, often only once a conversation has grown long enough.
+
+## Example
+```python
+def mark(messages):
+    for message in messages:
+        message["content"][-1]["cache_control"] = {"type": "ephemeral"}
+```
+
+Use instead:
+```python
+def mark(messages):
+    for message in messages[-2:]:
+        message["content"][-1]["cache_control"] = {"type": "ephemeral"}
+```
+
+## Fix safety
+No fix.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from lint_usage.analysis.evaluator import Evaluation
+from lint_usage.analysis.facts import Breakpoint, Marker, Request, Unmark
+from lint_usage.analysis.loops import is_bounded
+from lint_usage.analysis.machine import Loop
+from lint_usage.analysis.values import Claim, Const, Loose, Mutable, Object, Value, inside, known, options
+from lint_usage.finding import Confidence
+from lint_usage.providers.caching import MAX_BREAKPOINTS, TTLS
+from lint_usage.rules.problem import Problem
+
+_REQUEST_KEYS = frozenset({"messages", "system", "params"})
+
+
+def check(ev: Evaluation) -> Iterator[Problem]:
+    for request in ev.facts(Request):
+        for layout in request.layouts:
+            marks = [block.breakpoint for block in layout if block.breakpoint]
+            yield from _check_lifetimes(marks)
+            if len(marks) > MAX_BREAKPOINTS and not ev.facts(Unmark):
+                yield Problem(
+                    marks[MAX_BREAKPOINTS].site,
+                    Confidence.HIGH,
+                    f"a request can have {len(marks)} breakpoints, and the limit is {MAX_BREAKPOINTS}",
+                    "remove some: each breakpoint also covers everything before it",
+                    tuple((mark.site, "another breakpoint") for mark in marks[:MAX_BREAKPOINTS]),
+                )
+    for marker in () if ev.facts(Unmark) else ev.facts(Marker):
+        if loop := next((loop for loop in reversed(marker.loops) if _piles_up(marker, loop)), None):
+            yield Problem(
+                marker.site,
+                Confidence.MEDIUM,
+                f"this loop sets a breakpoint on every turn, and a request may have only {MAX_BREAKPOINTS}",
+                "mark only the last item, and remove the marker that was set before",
+                ((loop.site, "nothing limits this loop"),),
+                fault=loop.site,
+            )
+
+
+def _check_lifetimes(marks: list[Breakpoint]) -> Iterator[Problem]:
+    for index, mark in enumerate(marks):
+        if unknown := sorted(mark.ttls - {*TTLS, "?"}):
+            yield Problem(mark.site, Confidence.HIGH, f'there is no `ttl` of "{unknown[0]}"', 'use "5m" or "1h"')
+        longer = next((later for later in marks[index + 1 :] if "1h" in later.ttls), None)
+        if longer and mark.ttls == {"5m"}:
+            message = "this five-minute breakpoint comes before one that can last an hour"
+            advice = (
+                "give it the same `ttl`: one-hour breakpoints must come first, in the order tools, system, messages"
+            )
+            yield Problem(mark.site, Confidence.HIGH, message, advice, ((longer.site, "the one-hour breakpoint"),))
+
+
+def _piles_up(marker: Marker, loop: Loop) -> bool:
+    """Whether each turn of a loop leaves one more marker in a single request."""
+    claims = marker.claims[loop.claims :]
+    if is_bounded(loop) or _is_from_item(marker.value, loop) or any(_limits(claim, loop) for claim in claims):
+        return False
+    return _is_from_item(marker.owner, loop) or any(_holds(grown, marker.owner) for grown in loop.grown)
+
+
+def _is_from_item(value: Value, loop: Loop) -> bool:
+    items = {loop.item, *options(loop.item)}
+    found = [one for option in options(value) for one in (option, *getattr(option, "rest", ()))]
+    return any(one in items or (isinstance(one, Object) and _derives(one, items)) for one in found)
+
+
+def _derives(value: Object, items: set[Value]) -> bool:
+    return any(link in items or not items.isdisjoint(link.arguments) for link in value.lineage())
+
+
+def _limits(claim: Claim, loop: Loop) -> bool:
+    """A test of the position, a countdown, or the item itself asking for a marker."""
+    sides = [one for side in (claim.subject, claim.other) for one in options(side)]
+    counters = [one for one in sides if isinstance(one, Loose) and one.loop is loop]
+    if claim.kind == "maybe order":
+        return False
+    if claim.kind.endswith("order") and counters and counters[0].site is loop.site:
+        # `i >= len(items) - 2` and `i < 3` are limits, and `i <= last_cached` is not.
+        is_upper_bound = (claim.subject in counters) == claim.holds
+        return not is_upper_bound or all(isinstance(side, Const) for side in sides)
+    if counters or any(isinstance(side, Object) and side.name == "len" for side in sides):
+        return not claim.kind.startswith("maybe") or not any(isinstance(s, Const) and s not in counters for s in sides)
+    if not any(_is_from_item(side, loop) for side in sides):
+        return False
+    names = " ".join(side.name if isinstance(side, Object) else str(getattr(side, "value", "")) for side in sides)
+    is_identity = claim.kind == "equals" and claim.holds and not any(isinstance(side, Const) for side in sides)
+    return "cach" in names.lower() or is_identity or (claim.kind == "within" and claim.holds)
+
+
+def _holds(container: Mutable, block: Mutable) -> bool:
+    """Whether a block is in a list, other than inside a request of its own."""
+    wanted = set(block.lineage()) if isinstance(block, Object) else {block}
+    queue: list[Value] = [container]
+    for value in queue:
+        if value in wanted or (isinstance(value, Object) and value.children is getattr(block, "children", None)):
+            return True
+        is_request = isinstance(value, Mutable) and not _REQUEST_KEYS.isdisjoint(value.fields)
+        is_call = isinstance(value, Object) and not value.built
+        queue += (one for one in map(known, () if is_request or is_call else inside(value)) if one not in queue)
+    return False

@@ -1,0 +1,140 @@
+"""Where each changing value lands in a request, and what that costs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lint_usage.analysis.changes import Cause
+from lint_usage.analysis.evaluator import Evaluation
+from lint_usage.analysis.facts import Block, Breakpoint, Change, Request
+from lint_usage.finding import Confidence
+from lint_usage.providers.apis import Caching
+from lint_usage.providers.caching import MIN_AUTOMATIC_TOKENS
+from lint_usage.rules.problem import Problem
+
+CHARACTERS_PER_TOKEN = 4
+
+
+class Landing(NamedTuple):
+    change: Change
+    request: Request
+    layout: list[Block]
+    index: int
+    #: None where the value does no harm.
+    confidence: Confidence | None
+    #: The first breakpoint that covers it.
+    breakpoint: Breakpoint | None
+
+    @property
+    def block(self) -> Block:
+        return self.layout[self.index]
+
+    @property
+    def follows_system_breakpoint(self) -> bool:
+        return any(block.breakpoint and block.section == "system" for block in self.layout[: self.index])
+
+    @property
+    def place(self) -> str:
+        if self.confidence is Confidence.HIGH:
+            return "the cached prefix"
+        return "a tool definition" if self.block.section == "tools" else "the system prompt"
+
+
+def landings(ev: Evaluation, cause: Cause) -> Iterator[Landing]:
+    for request in ev.facts(Request):
+        for layout in request.layouts:
+            for index, block in enumerate(layout):
+                for change in block.changes:
+                    if change.value.cause is cause:
+                        covering = next((later.breakpoint for later in layout[index:] if later.breakpoint), None)
+                        landing = Landing(change, request, layout, index, None, covering)
+                        yield landing._replace(confidence=_confidence(ev, landing))
+
+
+def _confidence(ev: Evaluation, landing: Landing) -> Confidence | None:
+    request, layout, block = landing.request, landing.layout, landing.block
+    if block.section not in ("tools", "system"):
+        return Confidence.HIGH if _is_shared_turn(landing) else None
+    if landing.follows_system_breakpoint and (landing.change.value.once or landing.change.value.cause is Cause.USER):
+        return None
+    caching = request.api.caching if request.api else None
+    if landing.breakpoint or caching is Caching.ALWAYS:
+        return Confidence.HIGH
+    if any(one.breakpoint for one in layout):
+        return None
+    if caching is Caching.MARKED and not _may_hide_breakpoint(ev, landing):
+        return Confidence.LOW
+    if caching in (None, Caching.UNKNOWN) and ev.traits.uses_only_marked_caching and not ev.traits.sets_breakpoint:
+        return Confidence.LOW
+    return Confidence.LOW if _is_short_one_shot(landing) else Confidence.MEDIUM
+
+
+def _is_shared_turn(landing: Landing) -> bool:
+    """A marked block of the first turn with more to follow, as for a document that many questions share."""
+    block, layout = landing.block, landing.layout
+    if block.section == "unknown":
+        return block.breakpoint is not None and not landing.request.api
+    turns = [one for one in layout if one.section not in ("tools", "system")]
+    in_first_turn = block.section == "user" and turns[0].message == block.message
+    rest = layout[landing.index :]
+    marked = [i for i, one in enumerate(rest) if one.breakpoint and one.message == block.message]
+    return in_first_turn and bool(marked) and any(one.section == "user" for one in rest[marked[0] + 1 :])
+
+
+def _may_hide_breakpoint(ev: Evaluation, landing: Landing) -> bool:
+    """Part of the request is out of sight, in a project that sets breakpoints."""
+    reply = landing.request.reply
+    hidden = any(block.section == "unknown" for block in landing.layout) or (
+        reply and reply.options and reply.options.rest
+    )
+    return bool(hidden) and ev.traits.sets_breakpoint
+
+
+def _is_short_one_shot(landing: Landing) -> bool:
+    prefix = [block for block in landing.layout if block.section in ("tools", "system")]
+    turns = {(block.message, block.section) for block in landing.layout if block.section not in ("tools", "system")}
+    is_short = sum(block.size for block in prefix) < MIN_AUTOMATIC_TOKENS * CHARACTERS_PER_TOKEN
+    return is_short and not any(block.open for block in prefix) and [section for _, section in turns] == ["user"]
+
+
+def prefix_problem(
+    landing: Landing, what: str, how_often: str, advice: str, at_most: Confidence | None = Confidence.HIGH
+) -> Problem:
+    """`what` changes `how_often`. With `at_most` None the value is harmless here after all."""
+    value, path = landing.change
+    confidence = min(landing.confidence, at_most) if landing.confidence and at_most else None
+    related = [
+        (value.site, f"{value.what} changes {how_often}"),
+        *((site, "goes into this text") for site in path[1:-1]),
+    ]
+    if landing.breakpoint:
+        related += [(path[-1], "goes into this block"), (landing.breakpoint.site, "the breakpoint that it spoils")]
+        cost = "a cache that is written and never read costs more than none"
+    else:
+        related.append((path[-1], f"used as {landing.place}"))
+        cost = "all that follows it, history included, is paid for in full again"
+    if landing.request.api:
+        related.append((landing.request.site, f"sent to {landing.request.api.label}"))
+    latent = landing.confidence is Confidence.LOW
+    return Problem(
+        value.site if value.cause is Cause.JSON else path[0],
+        confidence,
+        f"{what} in {landing.place}",
+        advice,
+        tuple(related),
+        f"nothing caches this yet; once it does, the cache is lost {how_often}"
+        if latent
+        else f"the cache is lost {how_often}, and {cost}",
+        latent=latent,
+        origin=value.site,
+        evidence=landing.request.evidence,
+        fact=landing,
+    )
+
+
+def how_often(landing: Landing) -> str:
+    return "in every new process" if landing.change.value.once else "on every request"
+
+
+MOVE_IT = "move it after the last breakpoint, or into the newest user turn"

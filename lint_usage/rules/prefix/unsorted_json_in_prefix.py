@@ -1,0 +1,53 @@
+"""JSON with unsorted keys is part of the cached prefix.
+
+## What it finds
+`json.dumps`, orjson or ujson without sorted keys, in a system prompt, a tool definition or a marked block, when the
+source does not fix the key order: a parameter, a database row, an HTTP reply. With no breakpoint in sight it is low
+confidence, unless the order is known to vary. It leaves alone literals, loaded files, models' dumps, schemas and
+history.
+
+## Why it matters
+The same data with its keys in another order is another prefix, and misses the cache.
+
+## Example
+```python
+import json
+
+def system_blocks(manual: str, settings: dict[str, str]):
+    return [{"type": "text", "text": manual + json.dumps(settings), "cache_control": {"type": "ephemeral"}}]
+```
+
+Use instead:
+```python
+import json
+
+def system_blocks(manual: str, settings: dict[str, str]):
+    text = manual + json.dumps(settings, sort_keys=True)
+    return [{"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}]
+```
+
+## Fix safety
+The fix adds `sort_keys=True`. It is safe when the keys are strings at every depth (parsed JSON, or a precise
+annotation), since mixed keys would raise. An explicit `sort_keys=False` gets no fix.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from lint_usage.analysis.changes import Cause
+from lint_usage.analysis.evaluator import Evaluation
+from lint_usage.finding import Confidence
+from lint_usage.rules.prefix.landing import landings, prefix_problem
+from lint_usage.rules.problem import Problem
+
+
+def check(ev: Evaluation) -> Iterator[Problem]:
+    for landing in landings(ev, Cause.JSON):
+        value = landing.change.value
+        matters = value.varies or landing.confidence is Confidence.HIGH
+        option = "option=orjson.OPT_SORT_KEYS" if value.site.code.startswith("orjson") else "sort_keys=True"
+        often = "whenever its keys come in another order"
+        yield prefix_problem(
+            landing, "JSON with unsorted keys", often, f"pass {option}", Confidence.HIGH if matters else Confidence.LOW
+        )

@@ -1,0 +1,1 @@
+"""Rules about usage in streams."""

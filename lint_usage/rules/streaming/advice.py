@@ -1,0 +1,23 @@
+"""What the streaming rules share."""
+
+from __future__ import annotations
+
+from lint_usage.analysis.counts import Stream
+from lint_usage.finding import Confidence
+from lint_usage.providers.dialects import DIALECTS
+from lint_usage.source.parsing import Site
+
+#: The one merge that is right on every back end.
+RIGHT_MERGE = (
+    "begin with the first event's counts, overwrite each one that a later event gives as not None, and never add"
+)
+
+
+def stream_trace(stream: Stream) -> tuple[tuple[Site, str], ...]:
+    site = stream.origin.site if stream.origin and stream.origin.site else stream.site
+    return ((site, f"events from {DIALECTS[stream.protocol.dialect].label}"),)
+
+
+def stream_confidence(stream: Stream) -> Confidence:
+    """Anthropic's event types are its own. The other shapes are shared by servers that stream in other ways."""
+    return Confidence.HIGH if stream.certain or stream.tests else Confidence.MEDIUM

@@ -1,0 +1,121 @@
+"""A later stream event that may lack a count replaces what was gathered.
+
+## What it finds
+A store that puts the usage of `message_delta` in place of that of `message_start`: the whole object, a rebuilt one,
+`update` or `**` with `None` values, or one field. `hasattr`, `if event.usage`, `or 0` and `.get(key, 0)` are no guards
+here. `is not None`, truthiness, `new or old`, `max` and `exclude_none` are. Letting the last chunk win untested is
+medium confidence for Gemini and low for OpenAI.
+
+## Why it matters
+Only `output_tokens` is required on a delta. Bedrock and many proxies send nothing else, and then the input and cache
+counts become 0 or `None`.
+
+## Example
+```python
+def gather(events) -> dict:
+    usage = {}
+    for event in events:
+        if event.type == "message_start":
+            usage = event.message.usage.model_dump()
+        elif event.type == "message_delta":
+            usage.update(event.usage.model_dump())
+    return usage
+```
+
+Use instead:
+```python
+def gather(events) -> dict:
+    usage = {}
+    for event in events:
+        if event.type == "message_start":
+            usage = event.message.usage.model_dump()
+        elif event.type == "message_delta":
+            usage.update(event.usage.model_dump(exclude_none=True))
+    return usage
+```
+
+## Fix safety
+The fix guards the field or adds `exclude_none=True`, which is safe when the target is certainly bound by then.
+Merging a whole object field by field is unsafe.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from lint_usage.analysis.counts import Reading, Stream
+from lint_usage.analysis.evaluator import Evaluation
+from lint_usage.analysis.facts import Overwrite
+from lint_usage.analysis.joins import count_in
+from lint_usage.analysis.usage import event_of, is_dumped
+from lint_usage.analysis.values import Claim, Object, label, options
+from lint_usage.finding import Confidence
+from lint_usage.providers.dialects import DIALECTS, ROLES, Role
+from lint_usage.rules.problem import Problem, listed
+from lint_usage.rules.streaming.advice import RIGHT_MERGE, stream_confidence, stream_trace
+
+_OPTIONAL = (Role.INPUT, Role.READ, Role.WRITE)
+_Held = tuple[Reading | Object, ...]
+
+
+def check(ev: Evaluation) -> Iterator[Problem]:
+    for store in ev.facts(Overwrite):
+        found = event_of(store.new[0].holder if isinstance(store.new[0], Reading) else store.new[0])
+        if not found or not store.gathers:
+            continue
+        stream = found[0]
+        is_anthropic = stream.protocol.dialect == "anthropic"
+        if any(_is_guard(claim, is_anthropic) for claim in store.claims):
+            continue
+        if stream.protocol.dialect == "openai-chat" and not store.old:
+            message = "a last chunk without usage resets this to None"
+            yield Problem(store.site, Confidence.LOW, message, "keep the old value unless the chunk has usage")
+        elif any(_order(held) == 2 for held in store.new) and (lost := _lost(store, stream)):
+            dialect = DIALECTS[stream.protocol.dialect]
+            first = next(held.site for held in store.old if _order(held) == 1)
+            fields = listed(filter(None, map(dialect.path, lost)))
+            yield Problem(
+                store.site,
+                stream_confidence(stream) if is_anthropic else Confidence.MEDIUM,
+                f"{'message_delta' if is_anthropic else 'a later chunk'} overwrites {fields}, which it may not carry",
+                RIGHT_MERGE,
+                (*stream_trace(stream), *([(first, "the first event's usage is taken here")] if first else [])),
+                "when the later event has only an output count, the input is recorded as 0 or None",
+                fault=stream,
+                fact=store,
+            )
+
+
+def _order(held: Reading | Object) -> int:
+    return held.order if isinstance(held, Reading) else found[1].order if (found := event_of(held)) else 0
+
+
+def _roles(values: _Held, order: int) -> set[Role]:
+    held = [one for one in values if _order(one) == order]
+    return set(_OPTIONAL) if any(isinstance(one, Object) for one in held) else {getattr(one, "role") for one in held}  # noqa: B009
+
+
+def _lost(store: Overwrite, stream: Stream) -> list[Role]:
+    lost = _roles(store.old, 1) - _roles(store.new, 1)
+    if any(isinstance(held, Object) for held in store.old) and stream.source:
+        # The old object is no loss if its counts were copied out, and the new one's are not used in their place.
+        read = {(reading.role, reading.order) for reading in stream.source.readings if not reading.implicit}
+        if (Role.INPUT, 1) in read and (Role.INPUT, 2) not in read:
+            return []
+    return [role for role in _OPTIONAL if role in lost]
+
+
+def _is_guard(claim: Claim, is_anthropic: bool) -> bool:
+    """Whether a test could keep a missing count from being stored."""
+    kind = claim.kind.removeprefix("maybe ")
+    if count := count_in(claim.subject) or count_in(claim.other):
+        optional = [reading for reading in count.readings() if reading.role in _OPTIONAL or not is_anthropic]
+        # `is not None` is always true of a count that has been defaulted to 0.
+        return any(reading.order for reading in optional) and (bool(count.bare) or kind not in ("none", "instance"))
+    for subject in options(claim.subject):
+        if isinstance(subject, Object) and event_of(subject):
+            if kind == "has key" and ROLES.get(label(claim.other)) in _OPTIONAL and not is_dumped(subject):
+                return True
+            if not is_anthropic and kind in ("truthy", "none") and subject.name.startswith("usage"):
+                return claim.holds == (kind == "truthy")
+    return False

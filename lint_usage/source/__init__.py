@@ -1,0 +1,1 @@
+"""Files on disk, and the pieces of them that the evaluator asks for."""

@@ -1,0 +1,166 @@
+"""A project's files, how they import each other, and which of their pieces mention a name."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache, cached_property
+
+from lint_usage.finding import Span
+from lint_usage.source.file import SourceFile, Unreadable
+from lint_usage.source.outline import Outline, Piece
+
+_FROM_IMPORT = re.compile(rb"from ([\w.]+) import[ \t]*(\([^)]*\)|(?:.*\\\r?\n)*.*)")
+_PLAIN_IMPORT = re.compile(rb"import ([\w.]+(?: as \w+)?(?:, ?[\w.]+)*)")
+_WORD = re.compile(rb"\w+")
+
+
+def word_offsets(text: str, word: str, start: int = 0, end: int | None = None) -> Iterator[int]:
+    """Where a whole word stands. Many times faster than a pattern that starts with `\\b`."""
+    while (offset := text.find(word, start, end)) >= 0:
+        start = offset + len(word)
+        if not (text[offset - 1 : offset] + "_" if offset else " ").isidentifier() or text[offset - 1].isspace():
+            if not ("_" + text[start : start + 1]).isidentifier() or start == len(text):
+                yield offset
+
+
+class Project:
+    def __init__(
+        self, root: str, paths: Callable[[], Iterable[str]], unsaved: Mapping[str, bytes] | None = None
+    ) -> None:
+        """`paths` lists the project's files, and is called only if they are needed. `unsaved` stands in for disk."""
+        self.root = root
+        self._list_paths = paths
+        self._files = {path: SourceFile(path, data) for path, data in (unsaved or {}).items()}
+        self._outlines: dict[str, Outline | None] = {}
+        self._failures: dict[str, Unreadable] = {}
+        self._listing = cache(self._list_folder)
+        self._imports = cache(self._read_imports)
+        self.find_module = cache(self._find_module)
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return list(self._list_paths())
+
+    def file(self, path: str) -> SourceFile:
+        if path not in self._files:
+            self._files[path] = SourceFile(path)
+        return self._files[path]
+
+    def data(self, path: str) -> bytes:
+        """A file's bytes, for a search across the project. An unreadable file is reported where it is checked."""
+        try:
+            return self.file(path).data
+        except Unreadable:
+            return b""
+
+    def outline(self, path: str) -> Outline | None:
+        """None if the file is unreadable: `failures` then tells why."""
+        if path not in self._outlines:
+            try:
+                self._outlines[path] = Outline(self.file(path))
+            except Unreadable as error:
+                self.give_up(path, error)
+        return self._outlines[path]
+
+    def replace_outline(self, outline: Outline) -> None:
+        self._outlines[outline.file.path] = outline
+
+    def give_up(self, path: str, error: Unreadable) -> None:
+        self._outlines[path], self._failures[path] = None, error
+
+    def failures(self) -> list[tuple[Span, str]]:
+        return [(error.span, error.cause) for error in self._failures.values()]
+
+    def _list_folder(self, folder: str) -> frozenset[str]:
+        try:
+            return frozenset(os.listdir(folder))
+        except OSError:
+            return frozenset()
+
+    def _find_module(self, folder: str, dotted: str, level: int) -> str | None:
+        """The file, or the folder of a namespace package, that an import made in `folder` means."""
+        if level:
+            for _ in range(level - 1):
+                folder = os.path.dirname(folder)
+            return self._below(folder, dotted)
+        found = [path for base in self._import_roots(folder) if (path := self._below(base, dotted))]
+        return min(found, key=lambda path: not path.endswith(".py"), default=None)
+
+    def _import_roots(self, folder: str) -> Iterator[str]:
+        """A script's folder and those above it, but no package: `import anthropic` never means a sibling in one."""
+        while folder.startswith(self.root) and folder != self.root:
+            if "__init__.py" not in self._listing(folder):
+                yield folder
+            folder = os.path.dirname(folder)
+        yield self.root
+        yield os.path.join(self.root, "src")
+        if "__init__.py" in self._listing(self.root):
+            yield os.path.dirname(self.root)
+
+    def _below(self, base: str, dotted: str) -> str | None:
+        *packages, last = dotted.split(".")
+        for package in packages:
+            if package not in self._listing(base):
+                return None
+            base = os.path.join(base, package)
+        folder = os.path.join(base, last) if last else base
+        is_folder = not last or last in self._listing(base)
+        if is_folder and "__init__.py" in self._listing(folder):
+            return os.path.join(folder, "__init__.py")
+        if f"{last}.py" in self._listing(base):
+            return f"{folder}.py"
+        return folder if is_folder and self._listing(folder) else None
+
+    def _read_imports(self, path: str) -> list[tuple[bytes, bytes]]:
+        data = self.data(path)
+        return [*_FROM_IMPORT.findall(data), *((name, b"") for name in _PLAIN_IMPORT.findall(data))]
+
+    def imported_modules(self, path: str) -> list[str]:
+        """The dotted names that a file seems to import from, each also with the names that it takes."""
+        return [
+            dotted.decode()
+            for module, names in self._imports(path)
+            for dotted in (module, *(module.rstrip(b".") + b"." + name for name in _WORD.findall(names)))
+        ]
+
+    def imported_files(self, path: str) -> list[str]:
+        found = []
+        for module, names in self._imports(path):
+            dotted = module.decode().split()[0].rstrip(",")
+            level = len(dotted) - len(dotted := dotted.lstrip("."))
+            for name in (b"", *_WORD.findall(names)):
+                full = ".".join(filter(None, (dotted, name.decode())))
+                found.append(self.find_module(os.path.dirname(path), full, level))
+        return [target for target in dict.fromkeys(found) if target and target.endswith(".py")]
+
+    @cached_property
+    def _importers(self) -> dict[bytes, list[str]]:
+        """For each word in an import statement, the files that have it in one."""
+        index: dict[bytes, list[str]] = {}
+        for path in self.paths:
+            imports = b" ".join(_PLAIN_IMPORT.findall(data := self.data(path))).replace(b".", b" ")
+            taken = (module.rpartition(b".")[2] + b" " + names for module, names in _FROM_IMPORT.findall(data))
+            for word in set(b" ".join((imports, *taken)).translate(None, b"()").replace(b",", b" ").split()):
+                index.setdefault(word, []).append(path)
+        return index
+
+    def users(self, piece: Piece, name: str) -> list[Piece]:
+        """The pieces that mention a name which `piece` defines, in its own file and in those that may import it."""
+        top = piece
+        while top.owner:
+            top = top.owner
+        own = piece.file.path
+        stem = os.path.basename(os.path.dirname(own) if own.endswith("__init__.py") else os.path.splitext(own)[0])
+        words = {top.name or name, stem}
+        importers = sorted({path for word in words for path in self._importers.get(os.fsencode(word), ())} - {own})
+        found: dict[Piece, None] = {}
+        for path in (own, *importers):
+            if (not name.isascii() or name.encode() in self.data(path)) and (outline := self.outline(path)):
+                for offset in word_offsets(outline.text, name):
+                    user = outline.leaf_at(offset)
+                    defines = outline.text.endswith("def ", 0, offset)
+                    if user and user is not piece and not defines and outline.is_code(offset):
+                        found[user] = None
+        return [user for user in found if not user.text.lstrip().startswith(("import ", "from ", "__all__"))]

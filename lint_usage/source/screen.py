@@ -1,0 +1,42 @@
+"""Finds the pieces that hold a trigger word, so that no others need to be parsed unless a value leads there."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from lint_usage.providers.triggers import CARRIER_WORDS, TRIGGERS, Topic, Trigger
+from lint_usage.source.outline import Outline, Piece
+from lint_usage.source.project import Project
+
+
+class Screen:
+    def __init__(self, project: Project, wrapper_names: Iterable[str] = ()) -> None:
+        self.project = project
+        own = (Trigger(Topic.REQUESTS, name, after=r"\(") for name in sorted(wrapper_names))
+        self._triggers = (*TRIGGERS, *own)
+        self._hits: dict[str, list[tuple[int, Topic]]] = {}
+
+    def hits(self, path: str) -> list[tuple[int, Topic]]:
+        """Where a file's trigger words are."""
+        if path not in self._hits:
+            text = self.project.file(path).text
+            self._hits[path] = [(at, trigger.topic) for trigger in self._triggers for at in trigger.offsets(text)]
+        return self._hits[path]
+
+    def triggered(self, outline: Outline) -> dict[Piece, Topic]:
+        if Topic not in outline.memo:
+            found: dict[Piece, Topic] = {}
+            for offset, topic in sorted(self.hits(outline.file.path), key=lambda hit: hit[0]):
+                if outline.is_code(offset) and (piece := outline.leaf_at(offset)):
+                    found[piece] = found.get(piece, Topic.NONE) | topic
+            outline.memo[Topic] = found
+        topics: dict[Piece, Topic] = outline.memo[Topic]
+        return topics
+
+    def topics(self, piece: Piece) -> Topic:
+        return self.triggered(piece.outline).get(piece, Topic.NONE)
+
+    def may_carry(self, path: str) -> bool:
+        """Whether a file with no trigger word could still be on the trace of a finding."""
+        data = self.project.data(path)
+        return any(word in data for word in CARRIER_WORDS)
