@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import json
-import os
 from typing import Any
 
+from lint_usage.check import Report
 from lint_usage.finding import Finding, Span
+from lint_usage.report.text import relative
 
 
 def place(span: Span) -> dict[str, Any]:
     return {
-        "filename": os.path.relpath(span.path),
+        "filename": relative(span.path),
         "cell": span.cell or None,
         "location": {"row": span.row, "column": span.column},
         "end_location": {"row": span.end_row, "column": span.end_column},
@@ -38,5 +39,9 @@ def record(finding: Finding) -> dict[str, Any]:
     }
 
 
-def render(findings: list[Finding]) -> str:
-    return json.dumps(list(map(record, findings)), indent=2) + "\n"
+def dumps(document: object) -> str:
+    return json.dumps(document, indent=2) + "\n"
+
+
+def render(report: Report) -> str:
+    return dumps(list(map(record, report.findings)))

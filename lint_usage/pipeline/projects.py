@@ -1,0 +1,44 @@
+"""Checks some files of one project."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+
+from lint_usage.finding import Confidence, Finding, Span
+from lint_usage.pipeline import workers
+from lint_usage.pipeline.results import Sighting
+from lint_usage.pipeline.roots import Roots
+from lint_usage.rules import RULES
+from lint_usage.settings import Settings
+from lint_usage.source.project import Project
+from lint_usage.source.screen import Screen
+
+
+def check_project(
+    project: Project, files: list[str], settings: Settings, progress: Callable[[int], object]
+) -> tuple[list[Finding], list[Sighting]]:
+    """The findings, of every confidence, whose trace passes through one of the files."""
+    roots = Roots(Screen(project, settings.wrappers.last_steps), settings.shortcuts)
+    is_whole = (len(files) > 20 and 2 * len(files) > len(project.paths)) or not settings.shortcuts
+    results = workers.examine(roots, project.paths if is_whole else roots.focus_on(files), settings, progress)
+    wanted = set(files)
+    unreadable = [
+        _unreadable(span, cause, project.root) for span, cause in results.failures if "LU001" in settings.codes
+    ]
+    findings = [f for f in (*unreadable, *results.findings()) if any(span.path in wanted for span in f.trace)]
+    return findings, sorted(sighting for sighting in results.sightings if sighting.span.path in wanted)
+
+
+def general_finding(code: str, span: Span, message: str, advice: str, root: str, subject: str = "") -> Finding:
+    """A finding about a file and not its code. `subject` tells apart those of one file in the baseline."""
+    import hashlib
+
+    path = os.path.relpath(span.path, root).replace(os.sep, "/")
+    fingerprint = hashlib.sha256(f"{code} {path} {subject}".encode(errors="replace")).hexdigest()[:32]
+    return Finding(code, RULES[code].name, Confidence.HIGH, message, advice, span, fingerprint=fingerprint)
+
+
+def _unreadable(span: Span, cause: str, root: str) -> Finding:
+    advice = "mend the file, or leave it out with `extend-exclude`; nothing in it has been checked"
+    return general_finding("LU001", span, cause, advice, root)
