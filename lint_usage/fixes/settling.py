@@ -1,0 +1,127 @@
+"""Applies fixes in memory and checks again until none is left, then writes the files."""
+
+from __future__ import annotations
+
+import difflib
+import os
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from lint_usage.finding import Fix
+from lint_usage.fixes import disk, splicing
+from lint_usage.fixes.refusal import LeftAlone
+
+if TYPE_CHECKING:
+    from lint_usage.check import Report
+
+#: Checks with some files' contents replaced. Given paths, it need only report the findings that pass through them.
+Run = Callable[[Mapping[str, bytes], Sequence[str] | None], "Report"]
+
+_MAX_ROUNDS = 32
+
+
+@dataclass(frozen=True)
+class FixOutcome:
+    #: What is left once the fixes are in.
+    report: Report
+    fixed: int
+    diff: str
+    #: The files that had fixes and did not get them, each with the reason.
+    left_alone: dict[str, str]
+    #: The new contents of the files that changed.
+    contents: dict[str, bytes]
+
+
+def fix_files(run: Run, *, unsafe: bool, write: bool, unsaved: Mapping[str, bytes] | None = None) -> FixOutcome:
+    """Fix what `run` reports. `unsaved` holds contents that are not on disk, such as stdin, and is never written."""
+    session = _Session(run, unsafe, write, unsaved or {})
+    session.settle()
+    if write:
+        session.save()
+    contents = dict(sorted(session.contents.items()))
+    diff = "".join(line for path, new in contents.items() for line in _diff(path, session.originals[path], new))
+    return FixOutcome(session.report, session.fixed.total(), diff, session.left_alone, contents)
+
+
+class _Session:
+    def __init__(self, run: Run, unsafe: bool, write: bool, unsaved: Mapping[str, bytes]) -> None:
+        self._run, self._unsafe, self._write, self._unsaved = run, unsafe, write, unsaved
+        self._started = time.time_ns()
+        self.report = run(unsaved, None)
+        self._asked = set(self.report.files)
+        self.originals = dict(unsaved)
+        self.contents: dict[str, bytes] = {}
+        self.fixed: Counter[str] = Counter()
+        self.left_alone: dict[str, str] = {}
+
+    def settle(self) -> None:
+        """One fault is one finding, so its further places only show once the first is fixed."""
+        for _ in range(_MAX_ROUNDS):
+            changed = [path for path, fixes in self._pending().items() if self._apply(path, fixes)]
+            if not changed:
+                return
+            self._check_again(changed)
+        self._check_again([path for path in self._pending() if self._give_up(path, "its fixes do not settle")])
+
+    def save(self) -> None:
+        failed = []
+        for path in sorted(self.contents.keys() - self._unsaved.keys()):
+            try:
+                disk.replace(path, self.originals[path], self.contents[path])
+            except LeftAlone as refusal:
+                self._give_up(path, str(refusal))
+                failed.append(path)
+        self._check_again(failed)
+
+    def _pending(self) -> dict[str, list[Fix]]:
+        """The fixes for this round. One that shares a line with another waits for the next."""
+        chosen: dict[str, list[Fix]] = {}
+        taken: set[tuple[str, int, int]] = set()
+        for fix in (finding.fix for finding in self.report.findings):
+            if not fix or not (fix.safe or self._unsafe):
+                continue
+            spans = [edit.span for edit in fix.edits]
+            path = spans[0].path
+            rows = {(path, span.cell, row) for span in spans for row in range(span.row, span.end_row + 1)}
+            if path in self._asked and path not in self.left_alone and taken.isdisjoint(rows):
+                taken |= rows
+                chosen.setdefault(path, []).append(fix)
+        return chosen
+
+    def _apply(self, path: str, fixes: list[Fix]) -> bool:
+        """Return whether the file's findings are now out of date."""
+        try:
+            if path not in self.originals:
+                self.originals[path] = disk.read(path, self._started, self._write)
+            before = self.contents.get(path, self.originals[path])
+            self.contents[path] = splicing.apply(path, before, [edit for fix in fixes for edit in fix.edits])
+        except LeftAlone as refusal:
+            return self._give_up(path, str(refusal))
+        self.fixed[path] += len(fixes)
+        return True
+
+    def _give_up(self, path: str, reason: str) -> bool:
+        """Take back a file's fixes, and return whether it had any."""
+        self.left_alone[path] = reason
+        del self.fixed[path]
+        return self.contents.pop(path, None) is not None
+
+    def _check_again(self, paths: list[str]) -> None:
+        if not paths:
+            return
+        changed = set(paths)
+        fresh = self._run({**self._unsaved, **self.contents}, paths).findings
+        findings = [old for old in self.report.findings if changed.isdisjoint(span.path for span in old.trace)]
+        places = {(finding.span, finding.code) for finding in findings}
+        findings += (new for new in fresh if (new.span, new.code) not in places)
+        self.report = replace(self.report, findings=sorted(findings, key=lambda one: (one.span, one.code)))
+
+
+def _diff(path: str, old: bytes, new: bytes) -> Iterator[str]:
+    name = os.path.relpath(path).replace(os.sep, "/")
+    before, after = (splicing.lines(path, data) for data in (old, new))
+    for line in difflib.unified_diff(before, after, name, name):
+        yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
