@@ -3,6 +3,7 @@
 from lint_usage.check import Report, check
 from lint_usage.config import Config
 from lint_usage.finding import Confidence, Edit, Finding, Fix, Miscount, Span, Step
+from lint_usage.fix import fix
 from lint_usage.settings import Settings, UsageError
 
 __all__ = [
@@ -18,4 +19,5 @@ __all__ = [
     "Step",
     "UsageError",
     "check",
+    "fix",
 ]

@@ -6,7 +6,8 @@ import os
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from typing import TextIO
 
 import click
 
@@ -35,33 +36,41 @@ def _is_colored(choice: str) -> bool | None:
     return False if os.environ.get("TERM") == "dumb" else None
 
 
-def write(text: str, output_file: str | None = None, color: str = "auto") -> None:
-    """Write to standard output, or without colour to a file."""
+def write(text: str, output_file: str | None = None, color: str = "auto", aside: bool = False) -> None:
+    """Write to standard output, to standard error if `aside`, or without colour to a file."""
+    if output_file and output_file != "-":
+        write_verbatim(click.unstyle(text).encode(errors="backslashreplace"), output_file)
+        return
+    encoding = sys.stdout.encoding or "utf-8"
+    with _tolerating_closed_pipe(sys.stderr if aside else sys.stdout):
+        click.echo(text.encode(encoding, "backslashreplace").decode(encoding), None, False, aside, _is_colored(color))
+
+
+def write_verbatim(data: bytes, output_file: str | None = None) -> None:
     if not output_file or output_file == "-":
-        encoding = sys.stdout.encoding or "utf-8"
-        with tolerating_closed_pipe():
-            click.echo(text.encode(encoding, "backslashreplace").decode(encoding), nl=False, color=_is_colored(color))
+        with _tolerating_closed_pipe(sys.stdout):
+            click.echo(data, nl=False)
         return
     try:
         os.makedirs(os.path.dirname(output_file) or ".", exist_ok=True)
-        with open(output_file, "w", encoding="utf-8", errors="backslashreplace") as stream:
-            stream.write(click.unstyle(text))
+        with open(output_file, "wb") as stream:
+            stream.write(data)
     except OSError as error:
         raise UsageError(f"cannot write {output_file}: {error.strerror}") from None
 
 
 @contextmanager
-def tolerating_closed_pipe() -> Iterator[None]:
+def _tolerating_closed_pipe(stream: TextIO) -> Iterator[None]:
     """A reader such as `head` may leave early. The exit code still tells what was found."""
     try:
         yield
     except BrokenPipeError:
         # Python flushes once more as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def note(line: str) -> None:
-    with suppress(BrokenPipeError):
+    with _tolerating_closed_pipe(sys.stderr):
         click.echo(printable(line), err=True)
 
 

@@ -31,6 +31,8 @@ def closing_line(report: Report, fixed: int = 0) -> str:
         kind = f"{levels[0]!s}-confidence" if len(levels) == 1 else "low- and medium-confidence"
         hidden = counted(report.hidden, f"{kind} finding")
         sentences.append(f"{hidden} hidden; see --min-confidence {levels[0]!s}.")
+    if report.unchanged:
+        sentences.append(f"{counted(report.unchanged, 'finding')} on unchanged lines left out.")
     if report.baselined:
         sentences.append(f"The baseline holds back {counted(report.baselined, 'finding')}.")
     if report.stale:

@@ -9,6 +9,7 @@ from lint_usage.globs import is_within
 from lint_usage.settings import SettingsByFolder
 
 SUFFIXES = (".py", ".ipynb")
+BASELINE = ".lint-usage-baseline.json"
 _ROOT_MARKERS = frozenset({"pyproject.toml", "setup.py", ".git"})
 
 
@@ -32,8 +33,13 @@ def nearest(folder: str, is_wanted: Callable[[str], bool]) -> str | None:
 
 
 def project_root(folder: str) -> str | None:
-    """The nearest folder at or above this one that holds `pyproject.toml`, `setup.py` or `.git`."""
-    return nearest(folder, _is_root)
+    """The nearest folder at or above this one that holds `pyproject.toml`, `setup.py` or `.git`.
+
+    Failing that our own files mark it, so that a fingerprint is the same whichever paths are checked.
+    """
+    return nearest(folder, _is_root) or nearest(
+        folder, lambda one: _holds(one, BASELINE) or _holds(one, "lint-usage.toml")
+    )
 
 
 def repository_root(folder: str) -> str | None:

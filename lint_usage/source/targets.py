@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterable
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from lint_usage.globs import is_within
@@ -21,11 +21,18 @@ class Target:
     files: dict[str, None] = field(default_factory=dict)
     #: Whether there is more to the project than `files`.
     is_part: bool = True
+    wider: Target | None = None
 
     def listing(self) -> list[str]:
         """Every file of the project."""
+        if self.wider:
+            return self.wider.listing()
         folders = discovery.walk(self.root, self.root, self.settings_for) if self.is_part else ()
         return list({**{path: None for root, paths in folders if root == self.root for path in paths}, **self.files})
+
+    def narrowed(self, only: Container[str]) -> Target:
+        """The same project, with fewer files to report on."""
+        return replace(self, files={path: None for path in self.files if path in only}, wider=self)
 
     def by_settings(self) -> list[tuple[Settings, list[str]]]:
         groups: list[tuple[Settings, list[str]]] = []

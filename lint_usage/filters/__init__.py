@@ -1,0 +1,1 @@
+"""What keeps a finding out of a report: suppression comments, the baseline, and `--since`."""
