@@ -11,7 +11,7 @@ from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
 
 from lint_usage.finding import Span
-from lint_usage.source import limits
+from lint_usage.source.limits import MAX_FILE_BYTES, MEGABYTE
 
 if TYPE_CHECKING:
     from lint_usage.source.notebook import Cell
@@ -37,15 +37,14 @@ class SourceFile:
     @cached_property
     def original(self) -> bytes:
         """The file's own bytes."""
-        limit = limits.MAX_NOTEBOOK_BYTES if self.is_notebook else limits.MAX_MODULE_BYTES
+        if self._unsaved is not None:
+            return self._unsaved
         try:
-            status = os.stat(self.path) if self._unsaved is None else None
-            if (status.st_size if status else len(self._unsaved or b"")) > limit:
-                raise self.unreadable(f"the file is larger than the limit of {limit // limits.MEGABYTE} MB")
-            if self._unsaved is not None:
-                return self._unsaved
-            if status and not stat.S_ISREG(status.st_mode):
+            status = os.stat(self.path)
+            if not stat.S_ISREG(status.st_mode):
                 raise self.unreadable("cannot read the file: it is not a regular file")
+            if status.st_size > MAX_FILE_BYTES:
+                raise self.unreadable(f"the file is larger than {MAX_FILE_BYTES // MEGABYTE} MB")
             with open(self.path, "rb", buffering=0) as stream:
                 return stream.read()
         except OSError as error:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 #: A quote that is never closed matches alone, so that the caller can ask `token_end` about it.
 STRING_OR_COMMENT = "|".join(
@@ -14,11 +15,17 @@ STRING_OR_COMMENT = "|".join(
         r"'[^'\\\n]*(?:\\[\s\S][^'\\\n]*)*'?",
     )
 )
+_STRING_OR_COMMENT = re.compile(STRING_OR_COMMENT)
 _LINE_TOKEN = re.compile(rf"{STRING_OR_COMMENT}|\(|\[|\{{|\)|\]|\}}|\\\n|\n|:=?")
-_NEVER_IN_BRACKETS = re.compile(r"[ \t]*(?:def|class|import) ")
+NEVER_IN_BRACKETS = re.compile(r"[ \t]*(?:def|async def|class|import) ")
 _FORMAT_PREFIX = re.compile(r"(?<!\w)(?:[ft]r?|r[ft])\Z", re.IGNORECASE)
 _FORMAT_TOKEN = re.compile(r"""\\[^{}]|[(\[{)\]}:#'"\n]""")
 _FORMAT_SPEC = ":"
+#: Stopping here keeps a file full of unclosed f-strings linear.
+_DEEPEST_FORMAT = 100
+
+#: Its text, its start and its end.
+Token = tuple[str, int, int]
 
 
 def is_format_string(text: str, quote: int) -> bool:
@@ -32,62 +39,105 @@ def token_end(token: re.Match[str]) -> int:
         return end
     if text[start] == "#" or not is_format_string(text, start):
         return end
-    return _format_string_end(text, start, token.endpos) or end
+    return _format_string_end(text, start, token.endpos, []) or end
 
 
-def _format_string_end(text: str, position: int, end: int) -> int | None:
-    #: The open quotes and brackets. A quote comes with whether braces in it open a field.
+def tokens(pattern: re.Pattern[str], text: str, start: int = 0, end: int | None = None) -> Iterator[Token]:
+    """The matches of a pattern that includes `STRING_OR_COMMENT`, each with where it really ends."""
+    while token := pattern.search(text, start, len(text) if end is None else end):
+        mark = token[0]
+        start = token_end(token) if mark[0] in "'\"" else token.end()
+        yield mark, token.start(), start
+
+
+def field_lengths(text: str, start: int, end: int) -> list[int]:
+    """How long each `{field}` of an f-string is."""
+    edges: list[int] = []
+    _format_string_end(text, start, end, edges)
+    return [closing - opening for opening, closing in zip(edges[::2], [*edges[1::2], end], strict=False)]
+
+
+def _format_string_end(text: str, position: int, end: int, field_edges: list[int]) -> int | None:
+    """None if it is never closed."""
+    # The open quotes and brackets, each with whether it is an f-string or one of its fields.
     stack: list[tuple[str, bool]] = []
-    while token := _FORMAT_TOKEN.search(text, position, end):
+    while len(stack) < _DEEPEST_FORMAT and (token := _FORMAT_TOKEN.search(text, position, end)):
         mark, start, position = token[0], *token.span()
-        inside, has_fields = stack[-1] if stack else ("(", False)
+        inside, formats = stack[-1] if stack else ("(", False)
         if inside[0] in "'\"":
             if text.startswith(inside, start):
                 stack.pop()
                 position = start + len(inside)
             elif mark == "\n" and len(inside) == 1:
                 return None
-            elif has_fields and text.startswith("{{", start):
+            elif formats and text.startswith("{{", start):
                 position += 1
-            elif has_fields and mark == "{":
+            elif formats and mark == "{":
                 stack.append(("{", True))
-        elif mark == "{" or mark == "}":
-            stack.pop() if mark == "}" else stack.append(("{", inside == _FORMAT_SPEC))
-        elif inside == _FORMAT_SPEC:
-            if mark == "\n" and _NEVER_IN_BRACKETS.match(text, position):
-                return None
+        elif mark == "\n" and NEVER_IN_BRACKETS.match(text, position):
+            return None
+        elif mark == "{":
+            stack.append(("{", inside == _FORMAT_SPEC))
+        elif inside == _FORMAT_SPEC and mark != "}":
+            continue
         elif mark in "'\"":
             quote = mark * 3 if text.startswith(mark * 3, start) else mark
             stack.append((quote, is_format_string(text, start)))
             position = start + len(quote)
         elif mark in "([":
             stack.append((mark, False))
-        elif mark in ")]":
+        elif mark in ")]}":
             stack.pop()
-        elif mark == ":" and has_fields:
+        elif mark == ":" and formats:
             stack[-1] = (_FORMAT_SPEC, True)
         elif mark == "#":
             position = max(position, text.find("\n", position, end))
-        elif mark == "\n" and _NEVER_IN_BRACKETS.match(text, position):
-            return None
         if not stack:
             return position
+        if (len(stack) > 1) != len(field_edges) % 2:
+            field_edges.append(position)
     return None
 
 
-def after(stop: str, text: str, position: int, end: int) -> int:
-    """The offset after the next `stop`, a newline or a colon, that is outside brackets, strings and comments."""
+def after(stop: str, text: str, start: int, end: int) -> int:
+    """The offset after the next `stop` outside brackets, strings and comments, or else after the logical line."""
     depth = 0
-    while token := _LINE_TOKEN.search(text, position, end):
-        mark, position = token[0], token.end()
+    for mark, _, position in tokens(_LINE_TOKEN, text, start, end):
         if mark in "([{":
             depth += 1
         elif mark in ")]}":
             depth -= 1
-        elif mark[0] in "'\"":
-            position = token_end(token)
         elif depth <= 0 and mark in (stop, "\n"):
             return position
-        elif mark == "\n" and _NEVER_IN_BRACKETS.match(text, position):
+        elif mark == "\n" and NEVER_IN_BRACKETS.match(text, position):
             return position  # A bracket that is never closed must not swallow the rest of the file.
     return end
+
+
+def long_strings(text: str, position: int, end: int) -> list[int]:
+    """The start and the end of each triple-quoted string, found without lexing the lines that have none."""
+    edges: list[int] = []
+    double = single = -1
+    while True:
+        if double < position:
+            double = _find(text, '"""', position, end)
+        if single < position:
+            single = _find(text, "'''", position, end)
+        if (quote := min(double, single)) == end:
+            return edges
+        # Lex from the start of the line, since the quotes may stand in a comment or a short string.
+        line = text.rfind("\n", position, quote)
+        while line > position and text[line - 1] == "\\":
+            line = text.rfind("\n", position, line)
+        position = max(position, line)
+        while position <= quote and (token := _STRING_OR_COMMENT.search(text, position, end)):
+            position = token_end(token)
+            if text.startswith(('"""', "'''"), token.start()):
+                if position - token.start() == len('""'):
+                    return []  # One is never closed, so those before it may have hidden code and shown prose.
+                edges += token.start(), position
+
+
+def _find(text: str, quotes: str, start: int, end: int) -> int:
+    found = text.find(quotes, start, end)
+    return found if found >= 0 else end

@@ -1,7 +1,8 @@
 """Cuts a file into definitions and statements without parsing it.
 
-Only triple-quoted strings can hide a line start, so the outline finds those and then goes by indentation. A cut in
-the wrong place leaves a piece that does not parse, and `parsing` then corrects the outline from the whole tree.
+The outline finds the triple-quoted strings and then goes by indentation. It lexes only where a line may continue the
+one above. A cut in the wrong place leaves a piece that does not parse, and `parsing` then corrects the outline from the
+whole tree.
 """
 
 from __future__ import annotations
@@ -12,25 +13,23 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import Any, Literal
 
+from lint_usage.source import lexing
 from lint_usage.source.file import SourceFile
+from lint_usage.source.limits import MAX_CODE_LENGTH, MEGABYTE
 
-_TRIPLE_QUOTE = re.compile("\"\"\"|'''")
-_STRING_OR_COMMENT = re.compile(
-    r"""\#.*
-    | \"\"\"[^"\\]*(?:(?:\\[\s\S]|"(?!""))[^"\\]*)*\"\"\"
-    | '''[^'\\]*(?:(?:\\[\s\S]|'(?!''))[^'\\]*)*'''
-    | "[^"\\\n]*(?:\\[\s\S][^"\\\n]*)*"
-    | '[^'\\\n]*(?:\\[\s\S][^'\\\n]*)*'
-    """,
+_HEAD = re.compile(
+    r"""\s*(?: (?P<decorator>@)
+             | (?:async[\s\\]+)? (?P<kind>def|class) [\s\\]+ (?P<name>[^\s(\[:\\]+)
+             | (?P<clause>(?:else|elif|except|finally)\b) )?""",
     re.VERBOSE,
 )
-_HEAD = re.compile(
-    r"\s*(?:(?P<decorator>@)|(?:async\s+)?(?P<kind>def|class)\s+(?P<name>\w+)|(?P<clause>(?:else|elif|except|finally)\b))?"
-)
 _BRANCHING = re.compile(r"\s*(?:if|try)\b")
-_INNER_DEFINITION = re.compile(r"\n[ \t]+(?:def|async def|class) \w+ ?[(:\[]")
-_HEADER_TOKEN = re.compile(r"[(\[{]|[)\]}]|:(?!=)|#.*|\"[^\"\n]*\"|'[^'\n]*'")
-_BODY_INDENT = re.compile(r"[ \t]*(?:#.*)?\n(?:[ \t\f]*(?:#.*)?\n)*([ \t]+)")
+_INNER_DEFINITION = re.compile(r"\n\f?[ \t]+(?:async[\s\\]+)?(?:def|class)[\s\\]+\w")
+_BODY_INDENT = re.compile(r"[ \t]*(?:#.*)?\n(?:[ \t\f]*(?:#.*)?\n)*(?P<line>\f?(?P<indent>[ \t]+))[^\s#]")
+_INLINE_BODY = re.compile(r"[ \t]*[^\s#]")
+_CONTINUED = ("\\\n", ",\n", "(\n", "[\n", "{\n")
+#: Python allows 100 levels. A body that is further in stays in one piece, which bounds our recursion.
+_DEEPEST_INDENT = 200
 
 Kind = Literal["def", "class", "statement"]
 
@@ -69,6 +68,11 @@ class Piece:
         return self.outline.text[self.start : self.end]
 
     @cached_property
+    def header_end(self) -> int:
+        """The offset after the colon of a `def` or `class`."""
+        return self.outline.header_end(self.head, self.end)
+
+    @cached_property
     def members(self) -> list[Piece]:
         """The pieces in the body of a class."""
         return list(self.outline.body(self.head, self.end, self)) if self.kind == "class" else []
@@ -95,8 +99,10 @@ class Outline:
     def __init__(self, file: SourceFile, statement_rows: frozenset[int] | None = None) -> None:
         """`statement_rows`, from a parse of the whole file, replaces the guess at where statements start."""
         self.file, self.text = file, file.text
+        if len(self.text) > MAX_CODE_LENGTH:
+            raise file.unreadable(f"the file has more than {MAX_CODE_LENGTH // MEGABYTE} MB of code")
         self.statement_rows = statement_rows
-        self._string_edges = list(self._long_strings())
+        self._string_edges = [edge for section in file.sections for edge in lexing.long_strings(self.text, *section)]
         self.pieces = list(self._split(0, len(self.text), "", None))
         self.definitions = definitions_of(self.pieces)
         self.memo: dict[object, Any] = {}
@@ -127,42 +133,48 @@ class Outline:
 
     def header_end(self, start: int, end: int) -> int:
         """The offset after the colon that ends the header of a compound statement."""
-        depth = 0
-        for token in _HEADER_TOKEN.finditer(self.text, start, end):
-            if token[0] == ":" and not depth:
-                return token.end()
-            depth += (token[0] in "([{") - (token[0] in ")]}")
-        return end
+        return lexing.after(":", self.text, start, end)
 
     def body(self, start: int, end: int, owner: Piece | None) -> Iterator[Piece]:
-        if indented := _BODY_INDENT.match(self.text, self.header_end(start, end), end):
-            yield from self._split(indented.start(1), end, indented[1], owner)
+        start = self.header_end(start, end)
+        indented = _BODY_INDENT.match(self.text, start, end)
+        if indented and len(indented["indent"]) <= _DEEPEST_INDENT:
+            yield from self._split(indented.start("line"), end, indented["indent"], owner)
+        elif indented or _INLINE_BODY.match(self.text, start, end):
+            start = indented.start("line") if indented else start
+            yield Piece(self, owner, "statement", "", start, start, end)
 
     def _in_long_string(self, offset: int) -> bool:
         return bisect_right(self._string_edges, offset) % 2 == 1
 
-    def _long_strings(self) -> Iterator[int]:
-        text, position = self.text, 0
-        while quote := _TRIPLE_QUOTE.search(text, position):
-            # Lex from the start of the line, since the quotes may stand in a comment or a short string.
-            position = max(position, text.rfind("\n", position, quote.start()))
-            while position <= quote.start() and (token := _STRING_OR_COMMENT.search(text, position)):
-                position = token.end()
-                if text.startswith(('"""', "'''"), token.start()):
-                    yield token.start()
-                    yield position
-            position = max(position, quote.start() + 1)
-
     def _cuts(self, start: int, end: int, indent: str) -> Iterator[int]:
-        row, counted = 1, 0
+        # The last offset that is known to start a logical line.
+        known = start
         for line in _line_starts(indent).finditer(self.text, start, end):
             cut = line.start() + 1
             if self.statement_rows is not None:
-                row, counted = row + self.text.count("\n", counted, cut), cut
-                if row in self.statement_rows:
+                if self.file.row_at(cut) in self.statement_rows:
                     yield cut
-            elif not self._in_long_string(line.start()):
-                yield cut
+            elif cut >= known and not self._in_long_string(line.start()):
+                known = self._logical_line_from(cut, known, end)
+                if known == cut:
+                    yield cut
+
+    def _logical_line_from(self, cut: int, known: int, end: int) -> int:
+        """Where the first logical line at or after `cut` starts."""
+        text = self.text
+        if text[cut - 2] != "\\" and lexing.NEVER_IN_BRACKETS.match(text, cut):
+            return cut
+        # A method's first line is as sure a start, and spares us the rest of a long class.
+        method = text.rfind("\n    def ", known, cut)
+        if method >= 0 and not self._in_long_string(method):
+            known = method + 1
+        above = text[known:cut]
+        if not above.endswith(_CONTINUED) and all(above.count(a) == above.count(b) for a, b in ("()", "[]", "{}")):
+            return cut
+        while known < cut:
+            known = lexing.after("\n", text, known, end)
+        return known
 
     def _split(self, start: int, end: int, indent: str, owner: Piece | None) -> Iterator[Piece]:
         cuts = [start, *self._cuts(start, end, indent), end]
@@ -192,4 +204,5 @@ class Outline:
 
     def _guards_definitions(self, start: int, end: int) -> bool:
         """Whether this is an `if` or `try` around definitions, which then count as if they stood alone."""
-        return bool(_BRANCHING.match(self.text, start)) and any(self.find(_INNER_DEFINITION, start, end))
+        inner = _INNER_DEFINITION.finditer(self.text, start, end) if _BRANCHING.match(self.text, start) else ()
+        return any(not self._in_long_string(definition.start()) for definition in inner)

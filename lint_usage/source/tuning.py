@@ -1,0 +1,67 @@
+"""Calls libcst's parser, and gets round the places where libcst is slow or gives up on valid code.
+
+The two methods that are replaced here behave as before for any other user of libcst in the process.
+"""
+
+from __future__ import annotations
+
+import re
+from contextvars import ContextVar
+from typing import Any
+
+import libcst as cst
+from libcst._nodes.internal import CodegenState
+
+from lint_usage.source import lexing
+
+#: libcst refuses more than 3,000 adjacent strings.
+_LONGEST_RUN = 2_000
+_RUN_TOKEN = rf"{lexing.STRING_OR_COMMENT}|\\\n|[^ \t\f]"
+
+_is_parsing = ContextVar("is_parsing", default=False)
+
+
+def _validate_unless_parsing(node: cst.CSTNode) -> None:
+    """Checking the parser's own nodes takes a sixth of its time, and fails on `a if b else(lambda: c)`."""
+    if not _is_parsing.get():
+        node._validate()
+
+
+def _codegen(node: cst.CSTNode, state: CodegenState, **options: Any) -> None:
+    """Called with `**`, a bound method goes through C, where some Pythons allow only a few hundred levels."""
+    state.before_codegen(node)
+    type(node)._codegen_impl(node, state, **options)
+    state.after_codegen(node)
+
+
+cst.CSTNode.__post_init__ = _validate_unless_parsing  # type: ignore[assignment, method-assign]
+cst.CSTNode._codegen = _codegen  # type: ignore[assignment, method-assign]
+
+
+def parse(code: str) -> tuple[cst.Module, str]:
+    """The tree, and the text that it was made from. That has everything at the same offset as `code` has."""
+    if len(code) > 3 * _LONGEST_RUN and code.count('"') + code.count("'") > 2 * _LONGEST_RUN:
+        code = _with_short_runs(code)
+    token = _is_parsing.set(True)
+    try:
+        return cst.parse_module(code), code
+    finally:
+        _is_parsing.reset(token)
+
+
+def _with_short_runs(code: str) -> str:
+    """Turn a blank into `+` now and then in a very long run of adjacent strings."""
+    parts, copied = [], 0
+    depth = run = 0
+    blank = None
+    for mark, _, end in lexing.tokens(re.compile(_RUN_TOKEN), code):
+        if mark[0] in "'\"":
+            if run >= _LONGEST_RUN and blank is not None:
+                parts.append(code[copied:blank])
+                copied, run = blank + 1, 0
+            run += 1
+            blank = end if code[end : end + 1] in (" ", "\n") else None
+        elif not (mark[0] in "#\\bBfFrRtTuU" or (mark == "\n" and depth)):
+            depth += (mark in "([{") - (mark in ")]}")
+            run = 0
+    return "+".join((*parts, code[copied:]))
