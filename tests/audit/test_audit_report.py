@@ -169,3 +169,11 @@ def test_the_page_in_a_browser(project, log_with_markup):
     seen = json.loads(re.search(r"<body>(.*)</body>", dom)[1])
     assert "usage.output_tokens  # ^/pre^^b id=planted^" in seen.pop("faulty")
     assert seen == {"planted": 0, "shares": [10, 20, 30, 40], "overflows": False}
+
+
+def test_a_baseline_hides_nothing_from_the_audit_but_a_suppression_does(project):
+    project.write("old.py", SHORT_TOTAL)
+    project.write("meant.py", f"{SHORT_TOTAL.rstrip()}  # lint-usage: ignore[LU101] on purpose\n")
+    assert project.run("baseline").exit_code == 0
+    assert project.findings() == []
+    assert [one["filename"] for one in audit(project)["findings"]] == ["old.py"]

@@ -33,15 +33,21 @@ def _lines(block: Block) -> Iterator[str]:
             for name, *figures in cells:
                 yield "  ".join(["", name.ljust(first), *map(str.rjust, figures, widths)])
         case Entry():
-            yield f"  {printable(block.place)}: {printable(block.title)} ({block.confidence} confidence)"
+            yield f"  {printable(block.place)} ({block.confidence} confidence)"
+            yield _wrapped(block.title, "    ")
             yield from (f"    {line.row} | {printable(line.text)}" for line in block.code if line.is_faulty)
             for label, text in block.details:
                 yield _wrapped(text, f"    {label}: " if label else " " * len("    Trace: "))
 
 
+def _code(code: str) -> str:
+    """A path or a name stands out unaided, and stays clickable. Several words need their quotes."""
+    return f"`{code}`" if " " in code else code
+
+
 def _wrapped(text: str, lead: str = "") -> str:
     return textwrap.fill(
-        marked_up(text, str, str),
+        marked_up(text, str, _code),
         _WIDTH,
         initial_indent=lead,
         subsequent_indent=" " * len(lead),

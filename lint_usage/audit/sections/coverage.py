@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from lint_usage.audit.document import Block, Bullets, Heading, Paragraph, Table
 from lint_usage.audit.inventory import CACHING, Inventory
 from lint_usage.audit.wording import first_few, place
+from lint_usage.finding import Span
 from lint_usage.report.text import counted
 
-_PLACES_SHOWN = 20
+_PLACES_SHOWN = 10
 
 
 def section(seen: Inventory) -> Iterator[Block]:
@@ -41,9 +42,15 @@ def _reads(seen: Inventory) -> Iterator[Block]:
     else:
         yield Paragraph("No stream handler or read of a provider's usage was recognised.")
     if seen.not_understood:
-        places = dict.fromkeys(f"`{place(one.span)}`" for one in seen.not_understood)
+        by_file: dict[str, list[Span]] = {}
+        for one in seen.not_understood:
+            by_file.setdefault(one.span.path, []).append(one.span)
+        places = [
+            f"`{place(spans[0])}`" + (f" ({len(spans):,} in this file)" if len(spans) > 1 else "")
+            for spans in sorted(by_file.values(), key=len, reverse=True)
+        ]
         yield Paragraph(
             f"Not understood: {counted(len(seen.not_understood), 'usage read')}, where the provider cannot be told. "
             "A fault there would be missed, or have low confidence. The JSON report lists them all."
         )
-        yield Bullets([[line] for line in first_few(list(places), _PLACES_SHOWN)])
+        yield Bullets([[line] for line in first_few(places, _PLACES_SHOWN)])

@@ -26,9 +26,11 @@ def section(audit: Audit) -> Iterator[Block]:
     for latent, findings in groupby(audit.findings, lambda one: one.latent):
         yield Heading("Wrong once caching is turned on" if latent else "Wrong today")
         for consequence, group in groupby(findings, lambda one: one.consequence):
-            entries = [_entry(one, audit) for one in group]
-            yield Heading(f"{_GROUPS[consequence]} ({len(entries):,})", 3)
-            yield from entries
+            members = list(group)
+            low = sum(not one.is_confident for one in members)
+            doubt = f", of which {low:,} at low confidence" if low else ""
+            yield Heading(f"{_GROUPS[consequence]} ({len(members):,}{doubt})", 3)
+            yield from (_entry(one, audit) for one in members)
 
 
 def impact_text(impact: Impact) -> str:
@@ -49,8 +51,12 @@ def _entry(one: Assessed, audit: Audit) -> Entry:
     if finding.note and not one.gap:
         details.append(("Effect", finding.note))
     details.append(("Fix", finding.help))
-    elsewhere = (step for step in finding.related if place(step.span) != place(finding.span))
-    steps = first_few([f"`{place(step.span)}` {step.message}" for step in elsewhere], _STEPS_SHOWN)
+    # Many callers give the same step, and the first of them tells the story.
+    elsewhere: dict[str, str] = {}
+    for step in finding.related:
+        if place(step.span) != place(finding.span):
+            elsewhere.setdefault(step.message, place(step.span))
+    steps = first_few([f"`{where}` {message}" for message, where in elsewhere.items()], _STEPS_SHOWN)
     details += (("" if index else "Trace", step) for index, step in enumerate(steps))
     code = _excerpt(audit.sources[finding.span.path], finding.span)
     return Entry(f"{finding.code} {finding.message}", place(finding.span), str(finding.confidence), code, details)

@@ -43,15 +43,17 @@ def headline(audit: Audit) -> str:
         return f"{counted(today.total(), 'problem')} today: {effects}."
     if confident:
         return f"Nothing found that is wrong today, but {counted(len(confident), 'problem')} once caching is turned on."
+    if audit.findings:
+        return f"Nothing certain, but {counted(len(audit.findings), 'low-confidence finding')} to look at."
     if audit.hidden:
         return f"Nothing at this confidence, but --min-confidence hides {counted(audit.hidden, 'finding')}."
     seen = audit.inventory
     if not (seen.requests or seen.streams or seen.understood):
-        return "Nothing understood: no request, stream or usage read was recognised, so this is not a clean result."
-    if audit.findings:
-        return f"Nothing certain, but {counted(len(audit.findings), 'low-confidence finding')} to look at."
-    if seen.skipped or seen.not_understood or not seen.understood:
+        return "Nothing understood: no provider's request, stream or usage was recognised. This is not a clean result."
+    if seen.skipped or seen.not_understood:
         return "Nothing found in the code that was understood, but that is not all of it."
+    if not seen.understood:
+        return "Nothing found, but no code that reads token counts was recognised."
     return "Nothing found in the code."
 
 
@@ -111,5 +113,11 @@ def _coverage(seen: Inventory) -> str:
 
 
 def _first_steps(findings: list[Assessed]) -> list[Assessed]:
+    """The most pressing ones, and the first of each other consequence that the headline names."""
     confident = (one for one in findings if one.is_confident)
-    return sorted(confident, key=lambda one: (one.latent, -one.gap, -one.finding.confidence))[:_FIRST_STEPS]
+    ranked = sorted(confident, key=lambda one: (one.latent, -one.gap, -one.finding.confidence))
+    steps = ranked[:_FIRST_STEPS]
+    for one in ranked:
+        if not one.latent and all(step.consequence is not one.consequence for step in steps):
+            steps.append(one)
+    return steps
