@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import libcst as cst
 
-from lint_usage.analysis import access, classes, functions, library, methods, requests, usage
+from lint_usage.analysis import access, classes, following, functions, library, methods, requests, usage
 from lint_usage.analysis.arguments import Arguments, evaluate_arguments, put_keywords
 from lint_usage.analysis.assignments import key_of
 from lint_usage.analysis.changes import is_changing
@@ -32,7 +32,8 @@ from lint_usage.providers.triggers import Topic
 from lint_usage.source.outline import Piece
 
 #: Past this many statements in one root, no more calls are followed.
-_MAX_STEPS = 20_000
+_MAX_STEPS = 4000
+_MAX_DEFERRED_DEPTH = 5
 #: Functions that call their first argument with the others.
 _CALLERS = frozenset(
     {"to_thread", "partial", "submit", "run_sync", "run_in_threadpool", "retry", "call", "sync_to_async"}
@@ -78,22 +79,18 @@ def _call_inherited(m: Machine, proxy: Object, name: str, args: Arguments) -> Va
 
 def _is_worth_finding(m: Machine, name: str, args: Arguments) -> bool:
     """Whether to work out what a method's object is, which may mean following other calls."""
-    if any(piece.name == name for piece in m.via):
+    if any(piece.name == name for piece in m.via.pieces):
         return True
     if methods.is_modelled(name) and name not in ("add", "update"):
         return False
-    return name not in sinks.LOGGING and (_carries_counts(m, args) or any(map(_is_changing_text, args.values)))
+    return name not in sinks.LOGGING and (following.carries_counts(m, args) or any(map(_is_changing_text, args.values)))
 
 
 def _is_changing_text(value: Value) -> bool:
     return isinstance(value, Text) and value.changing
 
 
-def _carries_counts(m: Machine, args: Arguments) -> bool:
-    return m.counting and any(
-        isinstance(value, Count) or (isinstance(value, Object) and usage.is_usage(value) and not value.is_global)
-        for value in reachable(*args.values, limit=40)
-    )
+
 
 
 def call_value(m: Machine, callee: Value, args: Arguments) -> Value:
@@ -111,27 +108,10 @@ def call_value(m: Machine, callee: Value, args: Arguments) -> Value:
     return _construct(m, callee, args) if isinstance(callee, Class) else _call_unknown(m, Object(""), args)
 
 
-def _matters(m: Machine, piece: Piece, args: Arguments) -> bool:
-    """Whether a call has to be followed now. Any other is followed later, if its result reaches something."""
-    if piece in m.via or _carries_counts(m, args):
-        return True
-    topics = m.screen.topics(piece)
-    about_counts = m.counting or Topic.COUNTS in m.topics
-    if Topic.MARKERS in topics or (about_counts and Topic.COUNTS in topics):
-        return True
-    for value in map(known, args.values):
-        if isinstance(value, Object) and not value.is_global:
-            if value.name in apis.LAST_STEPS and apis.api_called(value.steps()):
-                return True
-            if m.counting and "usage" in piece.text and any(link.api or link.event for link in value.lineage()):
-                return True
-        elif about_counts and any(map(_is_field_name, reachable(constant(m, value), limit=12))):
-            return True
-    return any(_is_changing_text(v) or (bool(topics) and is_changing(v)) for v in reachable(*args.values, limit=40))
 
 
-def _is_field_name(value: Value) -> bool:
-    return isinstance(value, Const) and value.value in ROLES
+
+
 
 
 def _call_function(m: Machine, function: Function, args: Arguments) -> Value:
@@ -142,15 +122,15 @@ def _call_function(m: Machine, function: Function, args: Arguments) -> Value:
     if function.node:
         for frame in m.frame.chain():
             frame.uncalled.pop(function.node, None)
-    elif not (prompts_change or _matters(m, piece, args)):
+    elif not (prompts_change or following.matters(m, piece, args)):
         receiver = function.receiver if isinstance(function.receiver, Object) else None
         result = _result(m, Object(piece.name, receiver), args)
-        return m.defer(result, lambda: _follow(m, function, args))
+        return m.defer(result, lambda: _follow(m, function, args) if following.matters_later(m, piece, args) else UNKNOWN)
     return _follow(m, function, args)
 
 
 def _follow(m: Machine, function: Function, args: Arguments) -> Value:
-    if m.steps > _MAX_STEPS:
+    if m.steps > _MAX_STEPS or (m.muted and m.frame.depth > _MAX_DEFERRED_DEPTH):
         return UNKNOWN
     steps = m.steps
     result = functions.run(m, function, functions.bound(m, function, args))
@@ -184,8 +164,8 @@ def _construct(m: Machine, cls: Class, args: Arguments) -> Value:
 
     # Keywords are nearly always stored under their own names, which is all that most code needs to know.
     put_keywords(m, args, instance)
-    wanted = any(piece is cls.piece or piece.owner is cls.piece for piece in m.via)
-    if wanted or prompts_change or _carries_counts(m, args) or any(map(is_changing, args.positional)):
+    wanted = any(piece is cls.piece or piece.owner is cls.piece for piece in m.via.pieces)
+    if wanted or prompts_change or following.carries_counts(m, args) or any(map(is_changing, args.positional)):
         build()
     else:
         instance.pending += (m.lazy(RESULT, lambda: build() and UNKNOWN),)
@@ -223,10 +203,10 @@ def _call_unknown(m: Machine, callee: Object, args: Arguments) -> Value:
     first = known(args.at(0))
     if callee.name in _CALLERS and isinstance(first, Function | Object):
         return call_value(m, first, args.without_first())
-    if callee.parent and not callee.qualified and _carries_counts(m, args) and (found := _only_method(m, callee.name)):
+    if callee.parent and not callee.qualified and following.carries_counts(m, args) and (found := _only_method(m, callee.name)):
         callee.parent.cls = callee.parent.cls or Class(found.owner or found)
         return _call_function(m, Function(found, receiver=callee.parent), args)
-    requests.note_prompts(m, callee.name, args)
+    requests.note_prompts(m, callee.name, args, in_project=False)
     if callee.name.lstrip("_")[:1].isupper():
         result = _instance(m, callee, args)
         result.built = not args.spreads

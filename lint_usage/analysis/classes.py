@@ -18,6 +18,8 @@ from lint_usage.analysis.values import (
     Class,
     Const,
     Function,
+    Items,
+    known,
     Loose,
     Object,
     Value,
@@ -140,7 +142,9 @@ def _stored(m: Machine, instance: Object, name: str) -> Value:
                 _run_on(m, twin, piece)
         if storing or name in declarations(cls):
             break
-    value: Value = twin.fields.get(name, MISSING)
+    # A list that is only ever appended to is among the members that were read.
+    appended = known(twin.children.get(name, MISSING))
+    value: Value = twin.fields.get(name, appended if isinstance(appended, Items) else MISSING)
     return value
 
 

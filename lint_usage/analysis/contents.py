@@ -31,6 +31,8 @@ from lint_usage.analysis.values import (
     options,
 )
 from lint_usage.providers import caching, changing
+from lint_usage.providers.triggers import Topic
+from lint_usage.source.outline import Piece
 from lint_usage.source.parsing import Site
 
 _MAX_VALUES = 20_000
@@ -112,7 +114,7 @@ class _Reader:
         self._push((*([value.fields[RUN]] if ordered else []), *shown, *value.rest), path, keys_sorted)
 
     def _read_object(self, value: Object, path: _Path, keys_sorted: bool) -> None:
-        forced = self.m.force(value) if self.thorough else known(value)
+        forced = self.m.force(value) if self.thorough and not value.built else known(value)
         if forced is not value:
             self._push((forced,), path, keys_sorted)
         elif value.built and self.section == "tools":
@@ -124,9 +126,17 @@ class _Reader:
             self._found(named, path)
             return
         self.open |= forced is value
-        if forced is value and self.thorough and (function := list(value.lineage())[-1].parameter_of):
-            if list(value.lineage())[-1].name != "self" and function.kind == "def":
-                self.m.open_parameters[function] = None
+        # Frameworks hand tool lists down through many layers, so only a request in sight asks for its callers.
+        opens = self.thorough and (self.section != "tools" or (Topic.REQUESTS in self.m.topics and not self.m.via.prompts))
+        if forced is value and opens and (given := _parameter_behind(value)):
+            self.m.open_parameters[given] = None
+
+
+def _parameter_behind(value: Object) -> tuple[Piece, str] | None:
+    """The parameter that a value is, or is an item or a trimmed copy of. An attribute of an object does not count."""
+    *steps, top = value.lineage()
+    is_part = all(not link.by_attribute or link.name in ("strip", "items", "values") for link in steps)
+    return (top.parameter_of, top.name) if top.parameter_of and top.parameter_of.kind == "def" and is_part else None
 
 
 def _template_clocks(template: str, site: Site) -> Iterator[Changing]:

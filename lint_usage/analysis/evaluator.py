@@ -12,7 +12,7 @@ from lint_usage.analysis.attribution import Attribution, attribute
 from lint_usage.analysis.counts import Count, Reading, Source
 from lint_usage.analysis.expressions import EXPRESSIONS
 from lint_usage.analysis.joins import count_in
-from lint_usage.analysis.machine import Frame, Machine, Scope, Syntax
+from lint_usage.analysis.machine import Frame, Machine, Scope, Syntax, Via
 from lint_usage.analysis.statements import STATEMENTS
 from lint_usage.analysis.values import UNKNOWN, Class, Function, Object, Value, reachable
 from lint_usage.providers.wrappers import Wrappers
@@ -35,7 +35,7 @@ _MAX_SCRIPT_SIZE = 300_000
 class Evaluation:
     """The facts about one root, as the rules see them."""
 
-    def __init__(self, screen: Screen, traits: Traits, wrappers: Wrappers, root: Piece, via: frozenset[Piece]) -> None:
+    def __init__(self, screen: Screen, traits: Traits, wrappers: Wrappers, root: Piece, via: Via) -> None:
         self.traits, self.wrappers, self.root = traits, wrappers, root
         syntax = Syntax(EXPRESSIONS, STATEMENTS, functions.invoke, self._instances)
         self._machine = m = Machine(screen, wrappers, syntax, root, via)
@@ -95,7 +95,7 @@ class Evaluation:
         for instance in list(m.instances):
             assert instance.cls
             filled = list(_fields_with_counts(instance)) if m.counting else []
-            wanted = [piece for piece in m.via if piece.owner is instance.cls.piece and piece.kind == "def"]
+            wanted = [piece for piece in m.via.pieces if piece.owner is instance.cls.piece and piece.kind == "def"]
             if not filled and not (wanted and instance.built):
                 continue
             for cls in classes.ancestry(m, instance.cls.piece):
@@ -129,7 +129,7 @@ class Evaluation:
 
     def _made_by(self, m: Machine, cls: Piece, makers: list[Piece]) -> list[Object] | None:
         known_before, via = len(m.instances), m.via
-        m.via |= {cls}
+        m.via = via._replace(counts=via.counts | {cls})
         for piece in makers:
             receiver = Object("self")
             receiver.cls = Class(piece.owner) if piece.owner else None

@@ -126,7 +126,7 @@ class Layout:
         if section == "tools":
             if "tools" in fields and not mark:
                 return self.blocks(fields["tools"], section, message, site)
-            return [[self._text(value, section, message, site)._replace(breakpoint=mark)]]
+            return [[self._text(value, section, message, site)._replace(breakpoint=mark or self._marked_within(value))]]
         if role := role_of(self.m, value):
             section, message = role if section == "messages" else section, next(self._messages)
         elif section == "messages":

@@ -109,6 +109,23 @@ class Handling(NamedTuple):
     event: Event
 
 
+class Via(NamedTuple):
+    """The definitions for whose sake a root is evaluated."""
+
+    #: Those whose verdict or result the root may change. Calls to them are always followed.
+    counts: frozenset[Piece] = frozenset()
+    #: Those whose parameters reach a prompt. Calls to them are followed if an argument changes.
+    prompts: frozenset[Piece] = frozenset()
+    parameters: frozenset[str] = frozenset()
+
+    @property
+    def pieces(self) -> frozenset[Piece]:
+        return self.counts | self.prompts
+
+    def __or__(self, other: Via) -> Via:
+        return Via(self.counts | other.counts, self.prompts | other.prompts, self.parameters | other.parameters)
+
+
 class Syntax(NamedTuple):
     """How each node type is evaluated, and how a call is. They are passed in so that imports run one way."""
 
@@ -119,13 +136,12 @@ class Syntax(NamedTuple):
 
 
 class Machine:
-    def __init__(self, screen: Screen, wrappers: Wrappers, syntax: Syntax, root: Piece, via: frozenset[Piece]) -> None:
+    def __init__(self, screen: Screen, wrappers: Wrappers, syntax: Syntax, root: Piece, via: Via) -> None:
         self.screen, self.project, self.wrappers, self.syntax = screen, screen.project, wrappers, syntax
         self.root = root
-        #: The functions for whose sake this root is evaluated. Calls to them are always followed.
         self.via = via
         self.topics = Topic.NONE
-        for piece in (root, *via):
+        for piece in (root, *via.counts):
             self.topics |= screen.topics(piece)
         self.modules: dict[str, Scope] = {}
         self.frame = Frame(root, self.module_scope(root))
@@ -151,7 +167,7 @@ class Machine:
         self.streamed = False
         self.followed: set[Piece] = set()
         #: The functions whose parameters reach a prompt, and those that were handed counts in a record.
-        self.open_parameters: dict[Piece, None] = {}
+        self.open_parameters: dict[tuple[Piece, str], None] = {}
         self.given_own_counts: set[Piece] = set()
         self.instances: list[Object] = []
         #: Values that may be a system prompt or a tool, to be laid out when the root has finished with them.

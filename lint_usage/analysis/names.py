@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import os
 import re
 from functools import partial
@@ -42,7 +43,10 @@ def lookup(m: Machine, name: str) -> Value:
             return known(scope.fields[name])
         scope = scope.outer
     found = global_name(m, m.frame.piece.outline, name)
-    return external(name) if found is MISSING else found
+    if found is MISSING:
+        # A name from a star import that is out of sight, or from the code around a snippet.
+        found = external(name) if hasattr(builtins, name) else m.memo.setdefault((lookup, name), Object(name))
+    return found
 
 
 def bind(m: Machine, name: str, value: Value) -> Scope:

@@ -157,7 +157,7 @@ def call_wrapper(m: Machine, steps: list[str], args: Arguments) -> Object | None
     return result
 
 
-def note_prompts(m: Machine, callee: str, args: Arguments) -> bool:
+def note_prompts(m: Machine, callee: str, args: Arguments, in_project: bool = True) -> bool:
     """Judge the keywords that show a system prompt or tools. Return whether any of them changes."""
     is_agent = bool(caching.AGENT_TYPES.search(callee))
     system = [
@@ -168,7 +168,8 @@ def note_prompts(m: Machine, callee: str, args: Arguments) -> bool:
         or ("sys" in key and access.names_system_prompt(key))
     ]
     clocks = [key for key in caching.CLOCK_SWITCHES if not is_blank(args.keywords.get(key, MISSING))]
-    if m.muted or not (system or clocks or "tools" in args.keywords):
+    takes_tools = "tools" in args.keywords and (is_agent or not in_project)
+    if m.muted or not (system or clocks or takes_tools):
         return False
     body = Record(args.site)
     body.fields, body.sites = dict(args.keywords), {key: args.sites[key] for key in args.keywords}

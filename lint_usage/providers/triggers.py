@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator
 from enum import Flag, auto
 from functools import cached_property
 
-from lint_usage.providers import apis, caching, sinks
-from lint_usage.providers.dialects import ROLES, USAGE_PLACES, Role
+from lint_usage.providers import apis, caching, changing, sinks
+from lint_usage.providers.dialects import ROLES, Role
 
 
 class Topic(Flag):
@@ -20,9 +20,12 @@ class Topic(Flag):
     REQUESTS = auto()
     MARKERS = auto()
     PROMPTS = auto()
+    TOOLS = auto()
 
 
 class Trigger:
+    """`before` and `after` are patterns for what stands around the needle."""
+
     def __init__(self, topic: Topic, needle: str, before: str = "", after: str = "") -> None:
         self.topic, self.needle, self._before, self._after = topic, needle, before, after
 
@@ -31,9 +34,8 @@ class Trigger:
         ahead = re.compile(f"{re.escape(self.needle)}(?={self._after})")
         return ahead, re.compile(rf"(?:{self._before})\Z") if self._before else None
 
-    def offsets(self, text: str) -> Iterator[int]:
-        if (first := text.find(self.needle)) < 0:
-            return
+    def offsets(self, text: str, first: int = 0) -> Iterator[int]:
+        """`first` is where the needle is first found, if that is known."""
         ahead, behind = self._patterns
         for match in ahead.finditer(text, first):
             start = match.start()
@@ -41,63 +43,86 @@ class Trigger:
                 yield start
 
 
-_LOOK_BEHIND = 60
+_LOOK_BEHIND = 40
+_QUOTE = "[\"']"
 _ASSIGNED = r"\w*\s*(?::[^=\n]+)?\+?=(?!=)"
+#: As a keyword, or a key that is given a value.
+_GIVEN = rf"(?:=(?!=|None\b|\[\])|{_QUOTE}(?:: ?[^\s#]|\] ?\+?=(?!=)))"
+_ROLE = rf"role{_QUOTE}?\s*(?::|=(?!=))\s*"
 
 
-def _any(words: Iterable[str]) -> str:
-    return "|".join(sorted(map(re.escape, set(words))))
-
-
-def _around(topic: Topic, needle: str, words: Iterable[str], before: str = "", after: str = "") -> Trigger:
-    """One search for all the words that share a needle."""
-    parts = [word.rpartition(needle) for word in words if needle in word]
-    heads, tails = _any(part[0] for part in parts), _any(part[2] for part in parts)
-    return Trigger(topic, needle, f"{before}(?:{heads})", f"(?:{tails}){after}")
+def _words(topic: Topic, needle: str, words: Iterable[str], before: str = "", after: str = "") -> Trigger:
+    """One search for all the words that share a needle. `before` must have a fixed width."""
+    parts = sorted({word.rpartition(needle) for word in words if needle in word})
+    spelled = "|".join(f"(?<={before}{re.escape(head + needle)}){re.escape(tail)}" for head, _, tail in parts)
+    return Trigger(topic, needle, after=f"(?:{spelled})(?:{after})")
 
 
 _FIELDS = [path.rpartition(".")[2] for path, role in ROLES.items() if role not in (Role.TOTAL, Role.OTHER)]
 _CALLS = [call for api in apis.APIS for call in api.calls]
+_MARKERS = [*caching.MARKER_KEYS, *caching.MARKER_TYPES]
 _SWITCHES = [*caching.SWITCHES, *caching.TOOL_SWITCHES]
+_SYSTEM = r"_(?:prompt|message|instruction)"
 
 TRIGGERS = (
-    # A field that is read or named by a string. A keyword or a local is reached from where its value is read.
-    _around(Topic.COUNTS, "oken", _FIELDS, before="[.\"']", after=r"\b"),
-    _around(Topic.COUNTS, "eval_count", _FIELDS, before="[.\"']"),
-    Trigger(Topic.COUNTS, "message_delta", before="[\"']"),
-    Trigger(Topic.COUNTS, "DeltaEvent", before="Message"),
-    _around(Topic.COUNTS, "usage", USAGE_PLACES, before=r"(?:chunk|event|\bev|\be|part)\w*(?:\.|\[.|\.get\(.|, .)"),
-    Trigger(Topic.COUNTS, "usage", before=sinks.RECORDER.pattern.removesuffix("usage"), after=r"\w*\([\s\S]{0,2000}?\braise\s*\n"),
+    # A field that is read, or named by a string. A keyword or a local is reached from where its value is read.
+    _words(Topic.COUNTS, "oken", _FIELDS, before="[.\"']", after=rf"\b(?!{_QUOTE}: |{_QUOTE}?\]? = )"),
+    _words(Topic.COUNTS, "eval_count", _FIELDS, before="[.\"']"),
+    Trigger(Topic.COUNTS, "message_delta", before=rf"(?:[=(\[{{,]|case)\s*{_QUOTE}"),
+    Trigger(Topic.COUNTS, "DeltaEvent", before="Message", after=r"\s*[),|]|\(\)|\(usage"),
+    Trigger(Topic.COUNTS, "usage", before=rf"(?:chunk|event|\bev|\be|part)\w*(?:\.|(?:\[|\.get\(|, ){_QUOTE})"),
+    Trigger(Topic.COUNTS, "usage", sinks.RECORDER.pattern.removesuffix("usage"), r"\w*\((?:(?!\bdef )[\s\S]){0,2000}?\braise\b"),
     Trigger(Topic.REQUESTS, ".create", r"(?:essages|ompletions|esponses|_response|batches|super\(\))\s*", r"\b"),
-    _around(Topic.REQUESTS, ".stream", _CALLS, after=r"\("),
-    _around(Topic.REQUESTS, "s.parse", _CALLS, after=r"\("),
+    _words(Topic.REQUESTS, "s.stream", _CALLS, after=r"\("),
+    _words(Topic.REQUESTS, "s.parse", _CALLS, after=r"\("),
     Trigger(Topic.REQUESTS, "s.compact", before="response"),
     Trigger(Topic.REQUESTS, ".tool_runner"),
-    _around(Topic.REQUESTS, "converse", _CALLS, before=r"\.", after=r"\("),
-    _around(Topic.REQUESTS, "invoke_model", _CALLS, before=r"\.", after=r"\("),
-    _around(Topic.REQUESTS, "generate_content", _CALLS, before=r"\.", after=r"\("),
+    _words(Topic.REQUESTS, "converse", _CALLS, before=r"\.", after=r"\("),
+    _words(Topic.REQUESTS, "invoke_model", _CALLS, before=r"\.", after=r"\("),
+    _words(Topic.REQUESTS, "generate_content", _CALLS, before=r"\.", after=r"\("),
     Trigger(Topic.REQUESTS, "completion(", before=r"(?:litellm\.|= |await )a?"),
-    _around(Topic.MARKERS, "ache", [*caching.MARKER_KEYS, *caching.MARKER_TYPES], after=r"[\"']\]?\s*[:=,](?!=)|(?:_control)?=|Point\("),
-    _around(Topic.PROMPTS, "ach", _SWITCHES, after=r"[\"']?[=:(]"),
-    Trigger(Topic.PROMPTS, "ystem", r"(?:role[\"']?\s*[:=]\s*|\(\s*)[\"']s", "[\"']"),
-    Trigger(Topic.PROMPTS, "ystem", r"[\"'(,\s]s", r"=|[\"']\]?\s*[:=](?!=)"),
+    _words(Topic.MARKERS, "ache", _MARKERS, after=rf"{_GIVEN}|\(| = "),
+    _words(Topic.PROMPTS, "ach", _SWITCHES, after=rf"{_GIVEN}|\("),
+    Trigger(Topic.PROMPTS, "ystem", rf"(?:{_ROLE}|(?<![\w\]])(?<!in )\(\s*){_QUOTE}s", _QUOTE),
+    Trigger(Topic.PROMPTS, "ystem", r"[\"'(,\s]s", _GIVEN),
     Trigger(Topic.PROMPTS, "ystem", "S", r"(?:Message|Content|Prompt)\w*(?:\.\w+)?\("),
-    Trigger(Topic.PROMPTS, "ystem", r"(?:def |\.)\w*s", rf"_(?:prompt|message|instruction)(?:\w*\(|{_ASSIGNED})"),
-    Trigger(Topic.PROMPTS, "ystem", "s", r"_(?:prompt|message|instruction)\w*(?:=(?!=)|[\"']\s*:|\s*\n\s*(?:async )?def )"),
-    Trigger(Topic.PROMPTS, "SYSTEM", after=rf"_(?:PROMPT|MESSAGE|INSTRUCTION){_ASSIGNED}"),
-    Trigger(Topic.PROMPTS, "SYSTEM", before=r"role[\"']?\s*[:=]\s*[\w.]+"),
-    Trigger(Topic.PROMPTS, "developer", r"role[\"']?\s*[:=]\s*[\"']"),
+    Trigger(Topic.PROMPTS, "ystem", r"def \w*s", _SYSTEM),
+    Trigger(Topic.PROMPTS, "ystem", r"(?:\.|\n)\w*s", _SYSTEM + _ASSIGNED),
+    Trigger(Topic.PROMPTS, "ystem", "s", rf"{_SYSTEM}\w*(?:{_GIVEN}|\s*\n\s*(?:async )?def )"),
+    Trigger(Topic.PROMPTS, "SYSTEM", after=_SYSTEM.upper() + _ASSIGNED),
+    Trigger(Topic.PROMPTS, "SYSTEM", before=rf"{_ROLE}[\w.]+"),
+    Trigger(Topic.PROMPTS, "developer", _ROLE + _QUOTE),
     Trigger(Topic.PROMPTS, "sys_prompt", after=r"\w*[(=]"),
-    Trigger(Topic.PROMPTS, "instruction", r"[(,\s]|@\w+\.", r"s?(?:=(?!=)|\s*\n\s*(?:async )?def )"),
+    Trigger(Topic.PROMPTS, "instruction", r"[(,\s]|@\w+\.", r"s?(?:=(?!=|None)|\s*\n\s*(?:async )?def )"),
     Trigger(Topic.PROMPTS, "add_datetime_to_", after=r"\w+=True"),
-    Trigger(Topic.PROMPTS, "tools", r"[(,\s\"']", r"=(?!=)|[\"']:"),
-    Trigger(Topic.PROMPTS, "tool", r"@[\w.]*", r"\w*\s*[(\n]"),
-    _around(Topic.PROMPTS, "chema", caching.SCHEMA_KEYS, after=r"(?:=(?!=)|[\"']:)"),
-    Trigger(Topic.PROMPTS, "parameters", r"[(,\s\"']", r"=(?!=)|[\"']:"),
+    Trigger(Topic.TOOLS, "tool", r"[(,\s\"']", f"s{_GIVEN}"),
+    Trigger(Topic.TOOLS, "tool", r"@[\w.]*", r"\w*\s*[(\n]"),
+    _words(Topic.TOOLS, "chema", caching.SCHEMA_KEYS, after=_GIVEN),
+    Trigger(Topic.TOOLS, "parameters", r"[(,\s\"']", _GIVEN),
 )  # fmt: skip
 
 #: Code with none of these neither makes a changing value, nor builds a prompt, nor does sums on counts.
 CARRIER_WORDS = tuple(
     word.encode()
     for word in ["now(", "today(", "time.time", "strftime", "ctime(", "monotonic(", "perf_counter(", "uuid", "random", "secrets", "getpid", "hash(", "dumps(", "set(", "set[", "Set[", ".join(", "listdir", "scandir", "walk(", "glob(", "iterdir", "as_completed", "oken", "OKEN", "usage", "cost", "price", "prompt", "PROMPT", ".format(", "_id"]
+)
+
+_CHANGING_CALLS = (
+    *changing.CLOCKS,
+    *changing.RANDOM_CALLS,
+    *changing.PER_PROCESS_CALLS,
+    *changing.LISTING_CALLS,
+    *changing.LISTING_METHODS,
+    *changing.COMPLETION_ORDER_CALLS,
+    *changing.JSON_ENCODERS,
+)
+#: Calls, names and syntax that may make a changing value.
+CHANGING_WORDS = frozenset({"set", "frozenset", "strftime", *(call.rpartition(".")[2] for call in _CHANGING_CALLS)})
+CHANGING_NAME = re.compile(
+    "|".join((changing.REQUEST_VALUE.pattern, changing.USER_VALUE.pattern, "^(?:random|secrets|add_datetime_to_.*)$")),
+    re.IGNORECASE,
+)
+CHANGING_SYNTAX = re.compile(
+    r"""(?:[=(|] ?|in )\{\s*(?:(?:"[^"\n]*"|'[^'\n]*'|[\w.]+)\s*,|[^\n:{}]*\sfor\s)|[sS]et\[|now\(\)|add_datetime_to|"""
+    r"""(?:user|customer|member|session|request)(?:\.|\[["'])(?:id|\w*name|email|permissions|roles?)\b"""
 )

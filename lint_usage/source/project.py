@@ -38,6 +38,8 @@ class Project:
         self._listing = cache(self._list_folder)
         self._imports = cache(self._read_imports)
         self.find_module = cache(self._find_module)
+        self.imported_files = cache(self._imported_files)
+        self.users = cache(self._users)
 
     @cached_property
     def paths(self) -> list[str]:
@@ -71,7 +73,8 @@ class Project:
         self._outlines[path], self._failures[path] = None, error
 
     def failures(self) -> list[tuple[Span, str]]:
-        return [(error.span, error.cause) for error in self._failures.values()]
+        skipped = (error for file in self._files.values() for error in file.skipped)
+        return [(error.span, error.cause) for error in (*self._failures.values(), *skipped)]
 
     def _list_folder(self, folder: str) -> frozenset[str]:
         try:
@@ -122,18 +125,27 @@ class Project:
         return [
             dotted.decode()
             for module, names in self._imports(path)
-            for dotted in (module, *(module.rstrip(b".") + b"." + name for name in _WORD.findall(names)))
+            for dotted in (module, *(module + b"." * (module[-1:] != b".") + name for name in _WORD.findall(names)))
         ]
 
-    def imported_files(self, path: str) -> list[str]:
-        found = []
+    def _module_of(self, path: str, dotted: str) -> str | None:
+        relative = dotted.lstrip(".")
+        found = self.find_module(os.path.dirname(path), relative, len(dotted) - len(relative))
+        return found if found and found.endswith(".py") else None
+
+    def _imported_files(self, path: str) -> list[str]:
+        found = (self._module_of(path, dotted.split()[0].rstrip(",")) for dotted in self.imported_modules(path))
+        return [target for target in dict.fromkeys(found) if target]
+
+    def import_source(self, path: str, name: str) -> tuple[str, str] | None:
+        """The file that a name is imported from, and its name there."""
+        wanted = name.encode()
         for module, names in self._imports(path):
-            dotted = module.decode().split()[0].rstrip(",")
-            level = len(dotted) - len(dotted := dotted.lstrip("."))
-            for name in (b"", *_WORD.findall(names)):
-                full = ".".join(filter(None, (dotted, name.decode())))
-                found.append(self.find_module(os.path.dirname(path), full, level))
-        return [target for target in dict.fromkeys(found) if target and target.endswith(".py")]
+            if wanted in names and wanted in (words := _WORD.findall(names)):
+                index = words.index(wanted)
+                original = words[index - 2] if index > 1 and words[index - 1] == b"as" else wanted
+                return (source, original.decode()) if (source := self._module_of(path, module.decode())) else None
+        return None
 
     @cached_property
     def _importers(self) -> dict[bytes, list[str]]:
@@ -146,7 +158,7 @@ class Project:
                 index.setdefault(word, []).append(path)
         return index
 
-    def users(self, piece: Piece, name: str) -> list[Piece]:
+    def _users(self, piece: Piece, name: str) -> list[Piece]:
         """The pieces that mention a name which `piece` defines, in its own file and in those that may import it."""
         top = piece
         while top.owner:

@@ -7,20 +7,30 @@ from collections.abc import Iterable
 from lint_usage.providers.triggers import CARRIER_WORDS, TRIGGERS, Topic, Trigger
 from lint_usage.source.outline import Outline, Piece
 from lint_usage.source.project import Project
+from lint_usage.source.scent import Scent
 
 
 class Screen:
     def __init__(self, project: Project, wrapper_names: Iterable[str] = ()) -> None:
         self.project = project
         own = (Trigger(Topic.REQUESTS, name, after=r"\(") for name in sorted(wrapper_names))
-        self._triggers = (*TRIGGERS, *own)
+        self._by_needle: dict[str, list[Trigger]] = {}
+        for trigger in (*TRIGGERS, *own):
+            self._by_needle.setdefault(trigger.needle, []).append(trigger)
+        self.scent = Scent(project)
         self._hits: dict[str, list[tuple[int, Topic]]] = {}
 
     def hits(self, path: str) -> list[tuple[int, Topic]]:
         """Where a file's trigger words are."""
         if path not in self._hits:
-            text = self.project.file(path).text
-            self._hits[path] = [(at, trigger.topic) for trigger in self._triggers for at in trigger.offsets(text)]
+            text = self.project.file(path).searchable
+            self._hits[path] = [
+                (offset, trigger.topic)
+                for needle, triggers in self._by_needle.items()
+                if (first := text.find(needle)) >= 0
+                for trigger in triggers
+                for offset in trigger.offsets(text, first)
+            ]
         return self._hits[path]
 
     def triggered(self, outline: Outline) -> dict[Piece, Topic]:

@@ -1,0 +1,103 @@
+"""Which calls are followed at once. Any other is followed later, and only if its result reaches something."""
+
+from __future__ import annotations
+
+from lint_usage.analysis import usage
+from lint_usage.analysis.arguments import Arguments
+from lint_usage.analysis.changes import is_changing
+from lint_usage.analysis.contents import read_block
+from lint_usage.analysis.counts import Count
+from lint_usage.analysis.joins import count_in
+from lint_usage.analysis.machine import Machine
+from lint_usage.analysis.names import constant
+from lint_usage.analysis.values import Const, Items, Mutable, Object, Record, Value, known, options, reachable
+from lint_usage.providers import apis
+from lint_usage.providers.dialects import ROLES
+from lint_usage.providers.triggers import Topic
+from lint_usage.source.outline import Piece
+
+#: A function this short costs less to follow than to decide about.
+_SHORT = 500
+_MODEST = 1500
+
+
+def _is_count_or_usage(value: Value) -> bool:
+    return isinstance(value, Count) or (isinstance(value, Object) and usage.is_usage(value) and not value.is_global)
+
+
+def carries_counts(m: Machine, args: Arguments) -> bool:
+    """Whether counts or usage are passed, outright or inside something."""
+    return m.counting and any(map(_is_count_or_usage, reachable(*args.values, limit=40)))
+
+
+def carries_changes(args: Arguments) -> bool:
+    return any(map(is_changing, reachable(*args.values, limit=40)))
+
+
+def matters(m: Machine, piece: Piece, args: Arguments) -> bool:
+    if piece in m.via.counts:
+        return True
+    topics = m.screen.topics(piece)
+    if piece in m.via.prompts and _passes_changes(m, args):
+        return True
+    if Topic.MARKERS in topics and m.topics & (Topic.MARKERS | Topic.REQUESTS):
+        if any(isinstance(one, Mutable) for value in args.values for one in options(value)):
+            return True
+    if topics & ~Topic.COUNTS and carries_changes(args):
+        return True
+    if any(map(_is_sdk_method, args.values)):
+        return True
+    return (m.counting or Topic.COUNTS in m.topics) and _matters_to_counts(m, piece, topics, args)
+
+
+def matters_later(m: Machine, piece: Piece, args: Arguments) -> bool:
+    """Whether a call whose result has reached something could give more than an unknown value."""
+    if len(piece.text) < _MODEST or m.screen.topics(piece) or piece.name == "__init__":
+        return True
+    return carries_changes(args) or m.screen.scent.gives_change(piece)
+
+
+def _passes_changes(m: Machine, args: Arguments) -> bool:
+    """For a function whose parameters reach a prompt. Reading the arguments also notes which of ours reach it."""
+    named = (value for name, value in args.keywords.items() if name in m.via.parameters)
+    blocks = [read_block(m, "system", value, args.site) for value in (*args.positional, *named) if not m.muted]
+    return any(block.changes for block in blocks)
+
+
+def _is_sdk_method(value: Value) -> bool:
+    return isinstance(value, Object) and value.name in apis.LAST_STEPS and bool(apis.api_called(value.steps()))
+
+
+def _matters_to_counts(m: Machine, piece: Piece, topics: Topic, args: Arguments) -> bool:
+    given = [one for value in args.values for one in options(value)]
+    if m.counting and any(map(_is_count_or_usage, given)):
+        return True
+    if any(_names_field(m, value) for value in given):
+        return True
+    if Topic.COUNTS in topics and Topic.REQUESTS not in topics and any(map(_may_hold_usage, given)):
+        return True
+    if not m.counting:
+        return False
+    if "usage" in piece.text and any(_is_reply(value) for value in given):
+        return True
+    holders = [value for value in given if isinstance(value, Mutable) and value.fields]
+    if len(piece.text) < _SHORT or Topic.COUNTS in topics:
+        return any(map(_is_count_or_usage, reachable(*holders, limit=40)))
+    keys = (key for holder in holders for key, value in holder.entries() if count_in(value))
+    return any(key in piece.text for key in keys) or any(isinstance(h, Items) and carries_counts(m, args) for h in holders)
+
+
+def _may_hold_usage(value: Value) -> bool:
+    return isinstance(value, Record | Items) or (isinstance(value, Object) and not value.is_global and not value.built)
+
+
+def _is_reply(value: Value) -> bool:
+    return isinstance(value, Object) and any(link.api or link.event for link in value.lineage())
+
+
+def _names_field(m: Machine, value: Value) -> bool:
+    """An argument of an accessor, as in `first(usage, "input_tokens", "prompt_tokens")`."""
+    if isinstance(value, Object) and value.name.isupper():
+        value = constant(m, value)
+    names = value.elements if isinstance(value, Items) else (value,)
+    return any(isinstance(name := known(one), Const) and name.value in ROLES for one in names[:12])
