@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from os.path import commonprefix
 
 from lint_usage.rules import RULES
 from lint_usage.settings import UsageError
@@ -11,10 +12,14 @@ CODES_BY_NAME = {rule.name: code for code, rule in RULES.items()}
 
 
 def nearest(word: str, known: Iterable[str]) -> str | None:
-    from difflib import get_close_matches
+    from difflib import SequenceMatcher
 
-    by_lower_case = {one.lower(): one for one in known}
-    return next((by_lower_case[match] for match in get_close_matches(word.lower(), by_lower_case, 1, 0.5)), None)
+    def likeness(other: str) -> tuple[float, int]:
+        pair = [word.lower(), other.lower()]
+        return SequenceMatcher(None, pair[0], pair[1]).ratio(), len(commonprefix(pair))
+
+    best = max(known, key=likeness)
+    return best if likeness(best)[0] >= 0.5 else None
 
 
 def unknown(kind: str, word: str, known: Iterable[str]) -> UsageError:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 
 from lint_usage.globs import is_within
 from lint_usage.settings import SettingsByFolder
+from lint_usage.source import gitignore
 
 SUFFIXES = (".py", ".ipynb")
 BASELINE = ".lint-usage-baseline.json"
@@ -63,8 +64,6 @@ def walk(start: str, root: str, settings_for: SettingsByFolder) -> Iterator[tupl
 
     Links to folders are not followed, so none can make a loop.
     """
-    from lint_usage.source import gitignore
-
     pending = [(start, root, gitignore.above(start, repository_root(start) or root))]
     while pending:
         folder, root, ignores = pending.pop()

@@ -1,19 +1,44 @@
-"""The ignore files that apply to a folder, and what they leave out."""
+"""The ignore files that apply to a folder, and what they leave out.
+
+A walk never enters an ignored folder, so a line is tested against the entry itself, as git does. Libraries for this
+also test the folders above it, and then disagree with git wherever a `!` line is involved.
+"""
 
 from __future__ import annotations
 
 import os
 import re
 from collections.abc import Container, Iterator
-from fnmatch import translate
-from functools import cached_property
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
+from fnmatch import fnmatchcase, translate
+from typing import NamedTuple
 
 #: Later ones beat earlier ones.
 _FILE_NAMES = (".gitignore", ".ignore")
+
+
+class _Line(NamedTuple):
+    #: One `fnmatch` pattern for each step of the path, or `**` for any number of steps.
+    steps: list[str]
+    ignores: bool
+    only_folders: bool
+
+
+def _line(text: str) -> _Line:
+    def unescaped(match: re.Match[str]) -> str:
+        return f"[{match[1]}]" if match[1] in ("*", "?", "[") else match[1] or ""
+
+    pattern = re.sub(r"\\(.)| +$", unescaped, text.removeprefix("!").replace("[^", "[!"))
+    steps = pattern.removesuffix("/").split("/")
+    steps = ["**", *steps] if len(steps) == 1 else steps if steps[0] else steps[1:]
+    return _Line([*steps, "*"] if steps[-1] == "**" else steps, not text.startswith("!"), pattern.endswith("/"))
+
+
+def _matches(steps: list[str], names: list[str]) -> bool:
+    if not steps or not names:
+        return not steps and not names
+    if steps[0] == "**":
+        return any(_matches(steps[1:], names[skipped:]) for skipped in range(len(names)))
+    return fnmatchcase(names[0], steps[0]) and _matches(steps[1:], names[1:])
 
 
 class IgnoreFile:
@@ -24,27 +49,20 @@ class IgnoreFile:
                 lines = os.fsdecode(stream.read()).removeprefix("\ufeff").replace("\r\n", "\n").split("\n")
         except OSError:
             lines = []
-        self._lines = [line for line in lines if line.strip() and not line.startswith("#")]
-
-    @cached_property
-    def _last_steps(self) -> re.Pattern[str]:
-        """Matches every name that a line could match. One test of this spares most files a test of each line."""
-        steps = {line.removeprefix("!").rstrip().rstrip("/").rpartition("/")[2] for line in self._lines}
-        return re.compile("|".join(translate(re.sub(r"[\\\[].*", "*", step)) for step in steps) or "(?!)")
-
-    @cached_property
-    def _spec(self) -> GitIgnoreSpec:
-        from pathspec import GitIgnoreSpec
-
-        # Git passes over a line that ends in a lone backslash or is a bare `!`, where pathspec raises.
-        valid = (line for line in self._lines if line.strip() != "!" and not re.search(r"\\(/|$)", line))
-        return GitIgnoreSpec.from_lines(valid)
+        self._lines = [_line(line) for line in lines if line and not line.startswith("#")]
+        # Nearly every name fails these two tests of the last step, and is spared a test of each line.
+        self._last_steps = {line.steps[-1] for line in self._lines}
+        wild = (translate(step) for step in self._last_steps if not set(step).isdisjoint("*?["))
+        self._wild = re.compile("|".join(wild) or "(?!)")
 
     def verdict(self, path: str, name: str, is_folder: bool) -> bool | None:
         """True if the path is ignored, False if a `!` line brings it back, None if no line matches."""
-        if not self._last_steps.match(name):
-            return None
-        return self._spec.check_file(path[self._start :] + "/" * is_folder).include
+        if name in self._last_steps or self._wild.match(name):
+            names = path[self._start :].split(os.sep)
+            for line in reversed(self._lines):
+                if (is_folder or not line.only_folders) and _matches(line.steps, names):
+                    return line.ignores
+        return None
 
 
 def in_folder(folder: str, names: Container[str]) -> Iterator[IgnoreFile]:
