@@ -29,7 +29,8 @@ def replacements(text: str, edits: Iterable[Edit]) -> Iterator[Replacement]:
 
 def spliced(text: str, changes: Iterable[Replacement]) -> str:
     """Insertions at one offset keep the order in which they are given."""
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for start, end, content in sorted(changes, key=lambda change: change[:2]):
         parts += text[done:start], content
         done = end

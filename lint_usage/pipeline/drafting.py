@@ -10,6 +10,7 @@ from lint_usage.analysis.counts import Reading, Stream
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Request
 from lint_usage.finding import Confidence, Finding, Step
+from lint_usage.fixes.edits.proposer import propose
 from lint_usage.pipeline.results import Context, Draft, PieceKey, Sighting
 from lint_usage.providers.apis import Caching
 from lint_usage.providers.dialects import DIALECTS, Role
@@ -43,7 +44,7 @@ def draft(ev: Evaluation, rule: Rule, problem: Problem, root: str) -> Draft:
         problem.note,
         problem.miscount,
         problem.latent,
-        None,
+        propose(rule.code, problem, ev),
         fingerprint(rule.code, problem.site, root),
     )
     change = (problem.origin.span, finding.span) if problem.origin else None

@@ -1,0 +1,75 @@
+"""Adds the cache counts, or the thinking count, to a number that is short of them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import libcst as cst
+
+from lint_usage.analysis.counts import Reading
+from lint_usage.analysis.evaluator import Evaluation
+from lint_usage.finding import Fix
+from lint_usage.fixes.edits import onward, reach, reads, sums
+from lint_usage.fixes.edits.code import Code, NoFix, code_at
+from lint_usage.providers.dialects import Role
+from lint_usage.providers.streams import DELTA
+from lint_usage.rules.judging import ROLE_OF_KIND, Judged, field_names
+from lint_usage.rules.problem import Problem
+
+
+def cache(problem: Problem, ev: Evaluation) -> Fix:
+    assert isinstance(problem.fact, Judged)
+    return _add(ev, problem.fact, Role.INPUT, problem.fact.missing_cache)
+
+
+def thinking(problem: Problem, ev: Evaluation) -> Fix:
+    assert isinstance(problem.fact, Judged)
+    return _add(ev, problem.fact, Role.OUTPUT, "T")
+
+
+def _add(ev: Evaluation, one: Judged[Any], beside: Role, kinds: str) -> Fix:
+    code, site = code_at(one.fact.site), one.fact.site.node
+    roles = [ROLE_OF_KIND[kind] for kind in kinds]
+    reading = _only_reading(one, beside)
+    # Part of a count may be there already, as the one-hour writes are part of all writes.
+    if any(term.role in roles for term in one.formula.terms):
+        raise NoFix
+    node, is_number = reach.stand_in(code, reads.read_of(code, reading).node, site)
+    anchor = _widened(code, node, site, one.formula.priced)
+    missing = [reach.missing_count(code, ev, reading, one.attribution, role, anchor) for role in roles]
+    added = [f"({count.text} or 0)" if count.may_be_none else count.text for count in missing]
+    may_be_none = not is_number and _may_be_none(code, one, reading, anchor)
+    edits = sums.add_to(code, anchor, added, may_be_none)
+    # On a delta, None means "keep the old count", which 0 does not.
+    is_safe = all(count.is_safe for count in missing) and not (may_be_none and reading.event is DELTA)
+    return Fix(
+        f"add {field_names(one.dialect, kinds)}", tuple(edits), is_safe and onward.is_final(code, ev, one, kinds)
+    )
+
+
+def _only_reading(one: Judged[Any], role: Role) -> Reading:
+    """With alternatives, an edit that suits one of them may not suit the other."""
+    found = {reading.site: reading for term in one.formula.terms if term.role is role for reading in term.readings}
+    if len(found) != 1:
+        raise NoFix
+    return next(iter(found.values()))
+
+
+def _widened(code: Code, node: cst.CSTNode, site: cst.CSTNode, is_priced: bool) -> cst.CSTNode:
+    """The expression after which the new terms go: not inside a default, a conversion or a `:=`."""
+    node = reads.defaulted(code, node)
+    parent = code.parent(node)
+    if isinstance(parent, cst.AugAssign) and parent.target is node:
+        if not isinstance(parent.operator, cst.AddAssign):
+            raise NoFix
+        return parent.value
+    call = code.parent(parent) if isinstance(parent, cst.Arg) else None
+    is_conversion = isinstance(call, cst.Call) and len(call.args) == 1 and not is_priced
+    outer = call if call and is_conversion else parent if isinstance(parent, cst.NamedExpr) else None
+    return _widened(code, outer, site, is_priced) if outer and code.holds(site, outer) else node
+
+
+def _may_be_none(code: Code, one: Judged[Any], reading: Reading, anchor: cst.CSTNode) -> bool:
+    if anchor is not reads.undefaulted(anchor) or isinstance(code.parent(anchor), cst.AugAssign):
+        return False
+    return one.dialect.fields[reading.field].optional or reading.how in ("get", "getattr") or reading.event is DELTA
