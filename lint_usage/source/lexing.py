@@ -114,6 +114,16 @@ def after(stop: str, text: str, start: int, end: int) -> int:
     return end
 
 
+def is_plainly_complete(code: str) -> bool:
+    """A quick test that some lines end a statement. If it fails, only `after` can tell."""
+    return not code.endswith("\\\n") and _is_balanced(code) and _is_balanced(_STRING_OR_COMMENT.sub("", code))
+
+
+def _is_balanced(code: str) -> bool:
+    count = code.count
+    return count("(") == count(")") and count("[") == count("]") and count("{") == count("}")
+
+
 def long_strings(text: str, position: int, end: int) -> list[int]:
     """The start and the end of each triple-quoted string, found without lexing the lines that have none."""
     edges: list[int] = []

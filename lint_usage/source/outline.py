@@ -26,8 +26,8 @@ _HEAD = re.compile(
 _BRANCHING = re.compile(r"\s*(?:if|try)\b")
 _INNER_DEFINITION = re.compile(r"\n\f?[ \t]+(?:async[\s\\]+)?(?:def|class)[\s\\]+\w")
 _BODY_INDENT = re.compile(r"[ \t]*(?:#.*)?\n(?:[ \t\f]*(?:#.*)?\n)*(?P<line>\f?(?P<indent>[ \t]+))[^\s#]")
+_PLAIN_DECORATOR = re.compile(r"\n\n[ \t]*@\w")
 _INLINE_BODY = re.compile(r"[ \t]*[^\s#]")
-_CONTINUED = ("\\\n", ",\n", "(\n", "[\n", "{\n")
 #: Python allows 100 levels. A body that is further in stays in one piece, which bounds our recursion.
 _DEEPEST_INDENT = 200
 
@@ -163,14 +163,15 @@ class Outline:
     def _logical_line_from(self, cut: int, known: int, end: int) -> int:
         """Where the first logical line at or after `cut` starts."""
         text = self.text
-        if text[cut - 2] != "\\" and lexing.NEVER_IN_BRACKETS.match(text, cut):
+        if (text[cut - 2] != "\\" and lexing.NEVER_IN_BRACKETS.match(text, cut)) or _PLAIN_DECORATOR.match(
+            text, cut - 2
+        ):
             return cut
         # A method's first line is as sure a start, and spares us the rest of a long class.
         method = text.rfind("\n    def ", known, cut)
         if method >= 0 and not self._in_long_string(method):
             known = method + 1
-        above = text[known:cut]
-        if not above.endswith(_CONTINUED) and all(above.count(a) == above.count(b) for a, b in ("()", "[]", "{}")):
+        if lexing.is_plainly_complete(text[known:cut]):
             return cut
         while known < cut:
             known = lexing.after("\n", text, known, end)

@@ -40,6 +40,9 @@ cst.CSTNode._codegen = _codegen  # type: ignore[assignment, method-assign]
 
 def parse(code: str) -> tuple[cst.Module, str]:
     """The tree, and the text that it was made from. That has everything at the same offset as `code` has."""
+    if "\f" in code:
+        # libcst miscounts the indent of a block whose first line starts with a form feed.
+        code = re.sub(r"(?<!\\)\n\f", "\n\n", code)
     if len(code) > 3 * _LONGEST_RUN and code.count('"') + code.count("'") > 2 * _LONGEST_RUN:
         code = _with_short_runs(code)
     token = _is_parsing.set(True)
