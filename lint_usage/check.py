@@ -5,7 +5,7 @@ from __future__ import annotations
 import errno
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from lint_usage.config import Config
@@ -18,7 +18,7 @@ from lint_usage.source import discovery, targets
 from lint_usage.source.file import SourceFile
 from lint_usage.source.project import Project
 
-Paths = Iterable[str | os.PathLike[str]]
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 #: Told how many files are done, and how many there are.
 Progress = Callable[[int, int], object]
 
@@ -45,7 +45,7 @@ class Report:
 
 
 def check(
-    paths: Paths = (".",),
+    paths: Paths = ".",
     settings: Settings | SettingsByFolder | None = None,
     *,
     baseline: bool = False,
@@ -62,7 +62,7 @@ def check(
     """
     settings_for = cache((lambda _: settings) if isinstance(settings, Settings) else settings or Config())
     unsaved = {os.path.abspath(path): data for path, data in (unsaved or {}).items()}
-    named = [os.path.abspath(path) for path in paths]
+    named = absolute(paths)
     for path in named:
         if path not in unsaved and not os.path.lexists(path):
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
@@ -73,7 +73,7 @@ def check(
         changes = Changes(since, named)
     found = targets.find(named, settings_for)
     if only is not None:
-        kept = {os.path.abspath(path) for path in only}
+        kept = set(absolute(only))
         found = [target.narrowed(kept) for target in found]
     report = _examine(found, unsaved, progress)
     findings = _wanted(report, settings_for)
@@ -95,6 +95,10 @@ def check(
     return report
 
 
+def absolute(paths: Paths) -> list[str]:
+    return [os.path.abspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+
+
 def _order(finding: Finding) -> tuple[object, ...]:
     return finding.span, finding.code
 
@@ -112,7 +116,8 @@ def _examine(found: list[targets.Target], unsaved: Mapping[str, bytes], progress
     for target in found:
         project = Project(target.root, target.listing, unsaved)
         for settings, files in target.by_settings():
-            findings, sightings = check_project(project, files, settings, advance)
+            running = replace(settings, codes=settings.codes | settings.ignored)
+            findings, sightings = check_project(project, files, running, advance)
             if findings or any(b"lint-usage" in project.data(path) for path in files):
                 from lint_usage.filters import suppressions
 

@@ -126,9 +126,8 @@ def _read(path: str) -> Table | None:
 
 def _apply(settings: Settings, table: Table, folder: str) -> Settings:
     _validate(table)
-    codes = selection.choose(
-        settings.codes, table.get("select"), table.get("extend-select", ()), table.get("ignore", ())
-    )
+    select, extend = table.get("select"), table.get("extend-select", ())
+    codes = selection.choose(settings.codes, select, extend, table.get("ignore", ()))
     ignores = (
         (_globs([pattern], folder), frozenset().union(*map(selection.expand, selectors)))
         for pattern, selectors in table.get("per-file-ignores", {}).items()
@@ -143,6 +142,7 @@ def _apply(settings: Settings, table: Table, folder: str) -> Settings:
     return replace(
         settings,
         codes=codes,
+        ignored=selection.choose(settings.codes | settings.ignored, select, extend, ()) - codes,
         min_confidence=CONFIDENCES.get(table.get("min-confidence", ""), settings.min_confidence),
         per_file_ignores=(*settings.per_file_ignores, *ignores),
         exclude=(exclude, *extensions),

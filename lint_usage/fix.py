@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from lint_usage.check import Paths, Progress, Report, check
+from lint_usage.check import Paths, Progress, Report, absolute, check
 from lint_usage.config import Config
 from lint_usage.settings import Settings, SettingsByFolder
 
 if TYPE_CHECKING:
     from lint_usage.fixes import FixOutcome
+    from lint_usage.source.file import SourceFile
 
 
 def fix(
-    paths: Paths = (".",),
+    paths: Paths = ".",
     settings: Settings | SettingsByFolder | None = None,
     *,
     unsafe: bool = False,
@@ -31,10 +33,14 @@ def fix(
     """
     from lint_usage.fixes import fix_files
 
-    named, config = list(paths), settings or Config()
+    named, config = absolute(paths), settings or Config()
+    # One table for every round, so that what is left is shown in the files as they are once fixed.
+    sources: dict[str, SourceFile] = {}
 
     def run(contents: Mapping[str, bytes], only: Sequence[str] | None) -> Report:
-        return check(named, config, baseline=baseline, since=since, unsaved=contents, only=only, progress=progress)
+        report = check(named, config, baseline=baseline, since=since, unsaved=contents, only=only, progress=progress)
+        sources.update(report.sources)
+        return replace(report, sources=sources)
 
     piped = {os.path.abspath(path): data for path, data in (unsaved or {}).items()}
     return fix_files(run, unsafe=unsafe, write=write, unsaved=piped)

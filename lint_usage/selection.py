@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from os.path import commonprefix
 
 from lint_usage.rules import RULES
 from lint_usage.settings import UsageError
@@ -15,8 +14,8 @@ def nearest(word: str, known: Iterable[str]) -> str | None:
     from difflib import SequenceMatcher
 
     def likeness(other: str) -> tuple[float, int]:
-        pair = [word.lower(), other.lower()]
-        return SequenceMatcher(None, pair[0], pair[1]).ratio(), len(commonprefix(pair))
+        matcher = SequenceMatcher(None, word.lower(), other.lower())
+        return matcher.ratio(), matcher.find_longest_match().size
 
     best = max(known, key=likeness)
     return best if likeness(best)[0] >= 0.5 else None

@@ -24,6 +24,8 @@ class UsageError(Exception):
 @dataclass(frozen=True)
 class Settings:
     codes: frozenset[str] = DEFAULT_CODES
+    #: Ignored rules still run, unreported. Otherwise their faults would come back under the next rule that fits.
+    ignored: frozenset[str] = frozenset()
     min_confidence: Confidence = Confidence.MEDIUM
     wrappers: Wrappers = field(default_factory=Wrappers)
     #: Files, with the codes that are not reported in them.

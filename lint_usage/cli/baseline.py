@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import os
-
 import click
 
-from lint_usage.check import check
+from lint_usage.check import absolute, check
 from lint_usage.cli import terminal
 from lint_usage.cli.options import config_options
 from lint_usage.config import Config
@@ -22,7 +20,7 @@ def baseline(paths: tuple[str, ...], config: Config) -> None:
 
     Entries for files and rules that are not checked are kept.
     """
-    named = [os.path.abspath(path) for path in paths or (".",)]
+    named = absolute(paths or ".")
     with terminal.progress_bar() as progress:
         report = check(named, config, progress=progress)
     for path, size in Baselines(named, report.files, config).update(report.findings).items():

@@ -31,7 +31,7 @@ _OVERRIDES = ("select", "extend_select", "ignore", "min_confidence", "exclude", 
 _OPTIONS = (
     _comma_list("--select", "RULES", "Run only these codes, prefixes or names, or ALL."),
     _comma_list("--extend-select", "RULES", "Run these rules too."),
-    _comma_list("--ignore", "RULES", "Do not run these rules."),
+    _comma_list("--ignore", "RULES", "Do not report these rules."),
     click.option("--min-confidence", type=click.Choice(list(CONFIDENCES)), help="Hide findings below this."),
     _comma_list("--exclude", "PATTERNS", "Leave out these files and folders, in place of the default ones."),
     _comma_list("--extend-exclude", "PATTERNS", "Leave out these files and folders too."),

@@ -75,6 +75,11 @@ def test_selection(project, args, expected):
     assert codes(project, *args.split()) == expected
 
 
+def test_an_ignored_fault_does_not_return_under_another_rule(project):
+    project.write("meter.py", TOTAL)
+    assert codes(project, "--ignore", "LU101") == []
+
+
 def test_an_unreadable_file_is_reported_under_any_selection(project):
     project.write("broken.py", TOTAL.replace("Usage):", "Usage:"))
     assert codes(project, "--select", "LU3") == ["LU001"]
@@ -139,6 +144,6 @@ def test_the_python_api(project):
     assert [(one.code, one.span.path) for one in lint_usage.check([path]).findings] == [("LU101", str(path))]
     assert not lint_usage.check(settings=lint_usage.Config({"ignore": ["LU1"]})).findings
     assert not lint_usage.check(settings=lint_usage.Settings(codes=frozenset({"LU301"}))).findings
-    assert not lint_usage.check(["meter.py"], unsaved={"meter.py": b""}).findings
+    assert not lint_usage.check("meter.py", unsaved={"meter.py": b""}).findings
     with pytest.raises(FileNotFoundError):
         lint_usage.check(["missing.py"])

@@ -11,6 +11,11 @@ def test_fix(project):
     assert "cache_read_input_tokens" in path.read_text()
 
 
+def test_what_is_left_is_shown_in_the_fixed_file(project):
+    project.write("meter.py", TOTAL.rstrip() + "  # lint-usage: ignore[LU301]\n")
+    assert project.run("--fix", "-q").stdout == project.run("-q").stdout != ""
+
+
 def test_diff_writes_nothing(project):
     path = project.write("meter.py", TOTAL)
     result = project.run("--diff")
