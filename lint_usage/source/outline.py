@@ -26,6 +26,10 @@ _HEAD = re.compile(
 _BRANCHING = re.compile(r"\s*(?:if|try)\b")
 _INNER_DEFINITION = re.compile(r"\n\f?[ \t]+(?:async[\s\\]+)?(?:def|class)[\s\\]+\w")
 _BODY_INDENT = re.compile(r"[ \t]*(?:#.*)?\n(?:[ \t\f]*(?:#.*)?\n)*(?P<line>\f?(?P<indent>[ \t]+))[^\s#]")
+_ONLY_IMPORT = re.compile(
+    r"\s*(?:from|import)\b(?:[^(;#\n\\]|\\\n)*(?:\((?:[^)#]|#.*\n)*\)[ \t]*)?(?:#.*)?(?:\n[ \t\f]*(?:#.*)?)*"
+)
+_WORD = re.compile(r"\w+")
 _PLAIN_DECORATOR = re.compile(r"\n\n[ \t]*@\w")
 _INLINE_BODY = re.compile(r"[ \t]*[^\s#]")
 #: Python allows 100 levels. A body that is further in stays in one piece, which bounds our recursion.
@@ -68,6 +72,11 @@ class Piece:
         return self.outline.text[self.start : self.end]
 
     @cached_property
+    def is_import(self) -> bool:
+        """An import, with nothing after a `;` or indented under it."""
+        return _ONLY_IMPORT.fullmatch(self.text) is not None
+
+    @cached_property
     def header_end(self) -> int:
         """The offset after the colon of a `def` or `class`."""
         return self.outline.header_end(self.head, self.end)
@@ -106,6 +115,14 @@ class Outline:
         self.pieces = list(self._split(0, len(self.text), "", None))
         self.definitions = definitions_of(self.pieces)
         self.memo: dict[object, Any] = {}
+
+    @cached_property
+    def words(self) -> dict[str, list[int]]:
+        """Where each word stands. It costs as much as a few hundred searches."""
+        index: dict[str, list[int]] = {}
+        for word in _WORD.finditer(self.text):
+            index.setdefault(word[0], []).append(word.start())
+        return index
 
     def leaves(self, pieces: list[Piece] | None = None) -> Iterator[Piece]:
         """Every function and statement, those in classes included."""
