@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from lint_usage.finding import Fix
+from lint_usage.finding import Finding, Fix
 from lint_usage.fixes import disk, splicing
 from lint_usage.fixes.refusal import LeftAlone
 
@@ -112,12 +112,19 @@ class _Session:
     def _check_again(self, paths: list[str]) -> None:
         if not paths:
             return
-        changed = set(paths)
-        fresh = self._run({**self._unsaved, **self.contents}, paths).findings
-        findings = [old for old in self.report.findings if changed.isdisjoint(span.path for span in old.trace)]
-        places = {(finding.span, finding.code) for finding in findings}
-        findings += (new for new in fresh if (new.span, new.code) not in places)
-        self.report = replace(self.report, findings=sorted(findings, key=lambda one: (one.span, one.code)))
+        old, new = self.report, self._run({**self._unsaved, **self.contents}, paths)
+        self.report = replace(
+            old,
+            findings=_updated(old.findings, new.findings, set(paths)),
+            doubtful=_updated(old.doubtful, new.doubtful, set(paths)),
+            sources=old.sources | new.sources,
+        )
+
+
+def _updated(old: list[Finding], new: list[Finding], changed: set[str]) -> list[Finding]:
+    untouched = (finding for finding in old if changed.isdisjoint(span.path for span in finding.trace))
+    by_place = {(finding.span, finding.code): finding for finding in (*untouched, *new)}
+    return [by_place[place] for place in sorted(by_place)]
 
 
 def _diff(path: str, old: bytes, new: bytes) -> Iterator[str]:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import libcst as cst
 
 from lint_usage.analysis.counts import Reading
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.finding import Fix
-from lint_usage.fixes.edits import onward, reach, reads, sums
+from lint_usage.fixes.edits import handed_in, onward, reach, reads, sums
 from lint_usage.fixes.edits.code import Code, NoFix, code_at
 from lint_usage.providers.dialects import Role
 from lint_usage.providers.streams import DELTA
@@ -27,24 +27,49 @@ def thinking(problem: Problem, ev: Evaluation) -> Fix:
     return _add(ev, problem.fact, Role.OUTPUT, "T")
 
 
+class _Addition(NamedTuple):
+    anchor: cst.CSTNode
+    missing: list[reach.Missing]
+    #: The count that is already there can be None.
+    may_be_none: bool
+
+
 def _add(ev: Evaluation, one: Judged[Any], beside: Role, kinds: str) -> Fix:
-    code, site = code_at(one.fact.site), one.fact.site.node
-    roles = [ROLE_OF_KIND[kind] for kind in kinds]
-    reading = _only_reading(one, beside)
+    code, roles = code_at(one.fact.site), [ROLE_OF_KIND[kind] for kind in kinds]
     # Part of a count may be there already, as the one-hour writes are part of all writes.
     if any(term.role in roles for term in one.formula.terms):
         raise NoFix
+    is_read_here = one.added[beside].site.node in code.order
+    anchor, missing, may_be_none = (_from_object if is_read_here else _from_names)(code, ev, one, beside, roles)
+    added = [f"({count.text} or 0)" if count.may_be_none else count.text for count in missing]
+    is_safe = all(count.is_safe for count in missing) and onward.is_final(code, ev, one, kinds)
+    return Fix(f"add {field_names(one.dialect, kinds)}", tuple(sums.add_to(code, anchor, added, may_be_none)), is_safe)
+
+
+def _from_object(code: Code, ev: Evaluation, one: Judged[Any], beside: Role, roles: list[Role]) -> _Addition:
+    site, reading = one.fact.site.node, _only_reading(one, beside)
     node, is_number = reach.stand_in(code, reads.read_of(code, reading).node, site)
     anchor = _widened(code, node, site, one.formula.priced)
     missing = [reach.missing_count(code, ev, reading, one.attribution, role, anchor) for role in roles]
-    added = [f"({count.text} or 0)" if count.may_be_none else count.text for count in missing]
     may_be_none = not is_number and _may_be_none(code, one, reading, anchor)
-    edits = sums.add_to(code, anchor, added, may_be_none)
     # On a delta, None means "keep the old count", which 0 does not.
-    is_safe = all(count.is_safe for count in missing) and not (may_be_none and reading.event is DELTA)
-    return Fix(
-        f"add {field_names(one.dialect, kinds)}", tuple(edits), is_safe and onward.is_final(code, ev, one, kinds)
-    )
+    if may_be_none and reading.event is DELTA:
+        missing = [count._replace(is_safe=False) for count in missing]
+    return _Addition(anchor, missing, may_be_none)
+
+
+def _from_names(code: Code, ev: Evaluation, one: Judged[Any], beside: Role, roles: list[Role]) -> _Addition:
+    site, present = one.fact.site.node, handed_in.names_for(code, one, beside)
+    use, candidates = handed_in.use_in(code, site, present), [handed_in.names_for(code, one, role) for role in roles]
+    if not use or not all(candidates):
+        raise NoFix
+    is_safe = handed_in.has_no_other_supplier(ev, one)
+    # A running total and a single request's count do not belong in one sum.
+    missing = [
+        reach.Missing(name, True, is_safe and bool(count.sums) == bool(present[use.value].sums))
+        for name, count in (next(iter(names.items())) for names in candidates)
+    ]
+    return _Addition(_widened(code, use, site, one.formula.priced), missing, False)
 
 
 def _only_reading(one: Judged[Any], role: Role) -> Reading:

@@ -9,9 +9,9 @@ import libcst as cst
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Sum
 from lint_usage.finding import Edit, Fix
-from lint_usage.fixes.edits import onward, reads, sums, variables
+from lint_usage.fixes.edits import handed_in, onward, reads, sums, variables
 from lint_usage.fixes.edits.code import Code, NoFix, code_at
-from lint_usage.fixes.edits.shapes import is_sum, is_zero, terms
+from lint_usage.fixes.edits.shapes import is_sum, is_zero, path_of, terms
 from lint_usage.rules.judging import ROLE_OF_KIND, Judged, kind_names
 from lint_usage.rules.problem import Problem
 
@@ -37,14 +37,18 @@ def _drop(ev: Evaluation, one: Judged[Any], kinds: str, sign: int) -> Fix:
         raise NoFix
     unwanted = {reading.site.node for term in extra for reading in term.readings}
     chain = site.value if isinstance(site, cst.AugAssign) else site
-    found = {node: leaves for node, _ in terms(chain) if (leaves := _leaves(code, node)) and leaves <= unwanted}
+    found = [node for node, _ in terms(chain) if (leaves := _leaves(code, node)) and leaves <= unwanted]
+    has_one_type = bool(found) and all(reads.has_one_type(code, ev, t.readings[0], one.attribution) for t in extra)
+    if not found:
+        names = {(name,) for role in roles for name in handed_in.names_for(code, one, role)}
+        found = [node for node, _ in terms(chain) if path_of(reads.undefaulted(node)) in names]
+        has_one_type = handed_in.has_no_other_supplier(ev, one)
     if not found:
         raise NoFix
     if isinstance(site, cst.AugAssign) and len(found) == len(terms(chain)):
         edits = [_drop_statement(code, site)]
     else:
-        edits = sums.drop(code, chain, list(found))
-    has_one_type = all(reads.has_one_type(code, ev, term.readings[0], one.attribution) for term in extra)
+        edits = sums.drop(code, chain, found)
     is_safe = has_one_type and onward.is_final(code, ev, one, kinds)
     return Fix(f"drop the term for {kind_names(kinds)}", tuple(edits), is_safe)
 
@@ -57,8 +61,9 @@ def _leaves(code: Code, node: cst.CSTNode) -> set[cst.CSTNode] | None:
         calls = (one for one in code.walk(node.test) if isinstance(one, cst.Call) and not reads.as_read(one))
         is_pure = not has_effect and all(code.text(call.func) in ("hasattr", "isinstance") for call in calls)
         return _leaves(code, node.body) if is_pure else None
-    if is_sum(node):
-        parts = [_leaves(code, term) for term, _ in terms(node)]
+    if is_sum(node) or isinstance(node, cst.BooleanOperation):
+        operands = (node.left, node.right) if isinstance(node, cst.BooleanOperation) else dict(terms(node))
+        parts = [_leaves(code, operand) for operand in operands]
         return None if None in parts else {leaf for part in parts for leaf in part or ()}
     if isinstance(node, cst.Name):
         return _leaves(code, value) if (value := variables.definition(code, node)) else None

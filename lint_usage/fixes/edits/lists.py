@@ -1,4 +1,4 @@
-"""Adds items to a call, dict or list, laid out like those that it has."""
+"""Adds items to a call, dict or list, laid out like those that it has, and takes them out."""
 
 from __future__ import annotations
 
@@ -33,6 +33,21 @@ def add_after(code: Code, item: Item, added: Sequence[str]) -> list[Edit]:
     if has_comma:
         return [lines]
     return [code.insert(end, ","), lines] if rest else [lines._replace(content=f",{lines.content}")]
+
+
+def remove(code: Code, items: Sequence[Item], index: int) -> Edit:
+    """Take out one of several items. A tuple that is left with one keeps its comma."""
+    item, is_pair = items[index], len(items) == 2 and isinstance(items[0], cst.Element)
+    if item is items[-1]:
+        start, end = code.outer(items[index - 1].value)[1], code.outer(item.value)[1]
+        content = "," * (is_pair and not isinstance(item.comma, cst.Comma))
+    else:
+        start, end, content = _start(code, item), _start(code, items[index + 1]), ""
+        if is_pair and not isinstance(items[1].comma, cst.Comma):
+            end, content = code.outer(items[1].value)[1], f"{code.text(items[1].value)},"
+    if "#" in code.file.text[start:end]:
+        raise NoFix
+    return code.edit(start, end, content)
 
 
 def add_keyword(code: Code, call: cst.Call, argument: str) -> list[Edit]:

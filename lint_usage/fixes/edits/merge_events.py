@@ -13,7 +13,7 @@ from lint_usage.analysis.values import Object
 from lint_usage.finding import Edit, Fix
 from lint_usage.fixes.edits import lists, reads, variables
 from lint_usage.fixes.edits.code import Code, NoFix, code_at
-from lint_usage.fixes.edits.shapes import Path, callee, is_sum, keyword, path_of, string_of, terms
+from lint_usage.fixes.edits.shapes import Path, callee, is_sum, is_zero, keyword, path_of, string_of, terms
 from lint_usage.providers.dialects import Role
 from lint_usage.rules.problem import Problem
 
@@ -73,15 +73,24 @@ def _later_read(code: Code, ev: Evaluation, value: cst.CSTNode) -> reads.Read | 
     """The read of a later event's count that a value is, apart from its default."""
     node = reads.undefaulted(value)
     node = reads.undefaulted(variables.definition(code, node) or node)
+    is_asked = isinstance(node, cst.IfExp) and callee(node.test) == "hasattr" and is_zero(node.orelse)
+    node = reads.undefaulted(node.body) if isinstance(node, cst.IfExp) and is_asked else node
     reading = next((one for one in ev.facts(Reading) if one.site.node is node and one.order == 2), None)
     if not reading or not reads.is_repeatable(node):
         return None
     read = reads.read_of(code, reading)
-    return None if variables.rebindings(code, path_of(read.holder), node, value) else read
+    if variables.rebindings(code, path_of(read.holder), node, value):
+        return None
+    return read._replace(how="getattr") if is_asked else read
 
 
 def _given(code: Code, read: reads.Read, at: cst.CSTNode) -> str:
     return f"{reads.spell(code, read, read.field, at)} is not None"
+
+
+def _or_earlier(code: Code, value: cst.CSTNode, read: reads.Read, earlier: str) -> list[Edit]:
+    before, after = ("(", ")") if isinstance(value, cst.IfExp) and not value.lpar else ("", "")
+    return code.wrap(value, before, f"{after} if {_given(code, read, value)} else {earlier}")
 
 
 def _is_own_line(code: Code, statement: cst.CSTNode) -> bool:
@@ -112,7 +121,7 @@ def _guarded(
     code: Code, statement: cst.CSTNode, target: cst.CSTNode, value: cst.CSTNode, read: reads.Read
 ) -> list[Edit]:
     if not _is_own_line(code, statement):
-        return code.wrap(value, "", f" if {_given(code, read, statement)} else {code.text(target)}")
+        return _or_earlier(code, value, read, code.text(target))
     start, end = code.extent(statement)
     breaks = re.compile("\n").finditer(code.file.text, start, end)
     step = _step(code, statement)
@@ -157,6 +166,8 @@ def _merged_in(code: Code, site: cst.CSTNode) -> cst.BaseExpression | None:
             cst.Attribute(attr=cst.Name("model_copy")), [cst.Arg(value)]
         ):
             merged = value
+        case cst.Assign(value=value):
+            return _merged_in(code, value)
         case _:
             return None
     return None if isinstance(merged, cst.Dict) else merged
@@ -204,7 +215,9 @@ def _field_by_field(code: Code, ev: Evaluation, rebuilt: cst.CSTNode, old: cst.C
         else:
             continue
         if (read := _later_read(code, ev, node.value)) and read.node in optional:
-            edits += code.wrap(node.value, "", f" if {_given(code, read, node)} else {earlier}")
+            edits += _or_earlier(code, node.value, read, earlier)
+    if not edits and isinstance(rebuilt, cst.Dict):
+        return [code.insert(code.extent(rebuilt)[0] + 1, f"**{code.text(old)}, ")]
     if not edits:
         raise NoFix
     return edits

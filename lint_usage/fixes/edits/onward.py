@@ -16,6 +16,7 @@ from lint_usage.fixes.edits.code import Code, code_at
 from lint_usage.fixes.edits.shapes import callee, path_of
 from lint_usage.providers.sinks import MONEY
 from lint_usage.rules.judging import Judged, descendants
+from lint_usage.source.outline import Piece
 
 _CACHE_IN_A_SUM = re.compile(r"[-+].*cache|cache.*[-+]", re.IGNORECASE)
 _THINKING_IN_A_SUM = re.compile(r"[-+].*(?:thought|think|reason)|(?:thought|think|reason).*[-+]", re.IGNORECASE)
@@ -81,5 +82,8 @@ def _caller_may_amend(code: Code, ev: Evaluation, one: Judged[Any], kinds: str) 
     if not any(isinstance(node, cst.Return | cst.Yield) and node.value for node in code.walk(scope)):
         return False
     pattern = _THINKING_IN_A_SUM if kinds == "T" else _CACHE_IN_A_SUM
-    users = ev._machine.project.users(piece, piece.name)
-    return any(user is not piece and user is not ev.root and user.search(pattern) for user in users)
+    return any(user is not ev.root and user.search(pattern) for user in callers(ev, piece))
+
+
+def callers(ev: Evaluation, piece: Piece) -> list[Piece]:
+    return [user for user in ev._machine.project.users(piece, piece.name) if user is not piece] if piece.name else []

@@ -127,7 +127,7 @@ def _is_reached(code: Code, node: cst.CSTNode, at: cst.CSTNode) -> bool:
     if not code.holds(at, node):
         return variables.precedes(code, node, at)
     around = (one for one in code.upwards(code.parent(node)) if code.holds(at, one))
-    return all(is_or_zero(one) or is_sum(one) or isinstance(one, cst.Arg | cst.Call) for one in around)
+    return all(is_or_zero(one) or is_sum(one) or isinstance(one, cst.Arg | cst.Call | cst.NamedExpr) for one in around)
 
 
 def _evaluations(code: Code, read: reads.Read, at: cst.CSTNode) -> list[cst.CSTNode]:

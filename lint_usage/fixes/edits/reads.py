@@ -98,6 +98,8 @@ def has_one_type(code: Code, ev: Evaluation, reading: Reading, attribution: Attr
     others = (one for one in ev.facts(Reading) if one.site == reading.site and one.source is not reading.source)
     if any([one.dialect for one in ev.attributions(other.source)] != [attribution.dialect] for other in others):
         return False
+    if reading.site.node not in code.order:
+        return False
     if attribution.evidence and attribution.evidence.node in code.order:
         return True
     node: cst.CSTNode | None = reading.site.node

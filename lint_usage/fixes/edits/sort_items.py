@@ -28,6 +28,12 @@ def build(problem: Problem, ev: Evaluation) -> Fix:
 
 
 def _sorted(code: Code, node: cst.CSTNode) -> tuple[Edit, ...]:
+    """`list(x)` becomes `sorted(x)`, and a generator's own parentheses serve for the call."""
+    calls = (one for one in (node, code.parent(code.parent(node))) if isinstance(one, cst.Call) and len(one.args) == 1)
+    if copy := next((call for call in calls if path_of(call.func) == ("list",)), None):
+        return (code.replace(copy.func, "sorted"),)
+    if isinstance(node, cst.GeneratorExp) and node.lpar:
+        return tuple(code.wrap(node, "sorted", ""))
     return tuple(code.wrap(node, "sorted(", ")"))
 
 

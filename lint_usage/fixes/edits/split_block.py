@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import libcst as cst
 
@@ -25,7 +25,7 @@ def build(problem: Problem, ev: Evaluation) -> Fix:
     landing = problem.fact
     assert isinstance(landing, Landing)
     marks = [block.breakpoint for block in landing.layout if block.breakpoint]
-    if landing.block.section != "system" or not marks or marks[-1].implied:
+    if landing.block.section not in ("system", "unknown") or not marks or marks[-1].implied:
         raise NoFix
     site = landing.change.path[-1]
     code = code_at(site)
@@ -44,9 +44,15 @@ def build(problem: Problem, ev: Evaluation) -> Fix:
 
 
 def _text_of(code: Code, value: cst.BaseExpression) -> cst.BaseExpression:
-    """The expression itself, or that of a local which is used nowhere else."""
-    is_only_use = len(list(variables.uses(code, path_of(value), code.scope(value)))) == 2
-    return (variables.definition(code, value) if is_only_use else None) or value
+    """The expression itself, or the first value of a local that is otherwise only added to."""
+    uses = variables.uses(code, path_of(value), code.scope(value))
+    others = [use for use in uses if use is not value and not _is_added_to(code, use)]
+    is_traced = len(others) == 1 and variables.precedes(code, others[0], value)
+    return (variables.assigned_value(code, others[0]) if is_traced else None) or value
+
+
+def _is_added_to(code: Code, use: cst.CSTNode) -> bool:
+    return isinstance(code.parent(use), cst.AugAssign) and variables.is_target(code, use)
 
 
 def _changes(code: Code, node: cst.CSTNode, sources: list[Site]) -> bool:
@@ -85,6 +91,8 @@ def _cut(code: Code, text: cst.BaseExpression, sources: list[Site]) -> tuple[lis
             return [*prefix, code.edit(start, end, "")], moved
         if part not in parts:
             return [_without_literal(code, part)], code.file.text[first:last]
+    if cut := _cut_template(code, part, sources):
+        return cut
     if not is_sum(text) or part not in parts:
         raise NoFix
     before = parts[parts.index(part) - 1] if parts.index(part) > 1 else None
@@ -107,11 +115,40 @@ def _line_in(code: Code, string: cst.FormattedString, sources: list[Site]) -> tu
     start, end = code.extent(changing[0])
     before = string.parts[index - 1] if index else None
     after = string.parts[index + 1] if index + 1 < len(string.parts) else None
-    if isinstance(before, cst.FormattedStringText):
-        start -= len(before.value) - max((found.end() for found in _BREAK.finditer(before.value)), default=0)
-    if isinstance(after, cst.FormattedStringText):
-        end += found.end() if (found := _BREAK.search(after.value)) else len(after.value)
-    return start, end
+    head, tail = (one.value if isinstance(one, cst.FormattedStringText) else "" for one in (before, after))
+    return _to_breaks(start, end, head, tail)
+
+
+def _to_breaks(start: int, end: int, head: str, tail: str) -> tuple[int, int]:
+    """Widen a field's stretch into the literal text before and after it."""
+    kept = max((found.end() for found in _BREAK.finditer(head)), default=0)
+    return start - len(head) + kept, end + (found.end() if (found := _BREAK.search(tail)) else len(tail))
+
+
+def _cut_template(code: Code, node: cst.CSTNode, sources: list[Site]) -> tuple[list[Edit], str] | None:
+    """The same for `"...".format(a, b)` and `"..." % (a, b)`, with one plain field for each argument."""
+    items: Sequence[lists.Item]
+    match node:
+        case cst.Call(cst.Attribute(cst.SimpleString() as template, cst.Name("format")), items):
+            pattern, form = r"\{\w*\}", "{}.format({})"
+        case cst.BinaryOperation(cst.SimpleString() as template, cst.Modulo(), cst.Tuple(items)):
+            pattern, form = "%s", "{} % ({},)"
+        case _:
+            return None
+    offset, opening = code.extent(template)[0], template.prefix + template.quote
+    texts, fields = re.split(pattern, template.raw_value), list(re.finditer(pattern, template.raw_value))
+    changing = [item for item in items if _changes(code, item.value, sources)]
+    names = [item.keyword.value if isinstance(item, cst.Arg) and item.keyword else "" for item in items]
+    wanted = [field[0].strip("{}") if field[0] != "%s" else "" for field in fields]
+    if len(changing) != 1 or len(items) < 2 or sorted(names) != sorted(wanted) or len(set(map(bool, names))) > 1:
+        raise NoFix
+    position = items.index(changing[0])
+    index = wanted.index(names[position]) if names[position] else position
+    start, end = _to_breaks(*fields[index].span(), texts[index], texts[index + 1])
+    argument = f"{names[position]}={code.text(changing[0].value)}".removeprefix("=")
+    edit = code.edit(offset + len(opening) + start, offset + len(opening) + end, "")
+    moved = form.format(opening + template.raw_value[start:end] + template.quote, argument)
+    return [edit, lists.remove(code, items, position)], moved
 
 
 def _without_literal(code: Code, literal: cst.CSTNode) -> Edit:

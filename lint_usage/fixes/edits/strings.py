@@ -8,7 +8,7 @@ import libcst as cst
 
 from lint_usage.fixes.edits import reads, variables
 from lint_usage.fixes.edits.code import Code
-from lint_usage.fixes.edits.shapes import callee, path_of, starts_with
+from lint_usage.fixes.edits.shapes import callee, is_none, path_of, starts_with
 
 _SCALARS = frozenset({"str", "int", "float", "bool", "None"})
 _CONTAINERS = frozenset({"list", "tuple", "sequence", "optional", "union", "final"})
@@ -51,6 +51,17 @@ def _is_changed(code: Code, node: cst.CSTNode) -> bool:
     return False
 
 
+def _gains_other_key(code: Code, node: cst.CSTNode) -> bool:
+    """Whether the function goes against an annotation, as in `data[None] = ...`."""
+    stores = (
+        one for one in code.walk(code.scope(node)) if isinstance(one, cst.Subscript) and variables.is_target(code, one)
+    )
+    keys = (one.slice[0].slice for one in stores if starts_with(path_of(one.value), path_of(node)))
+    return any(
+        isinstance(key, cst.Index) and (is_none(key.value) or isinstance(key.value, cst.BaseNumber)) for key in keys
+    )
+
+
 def has_string_keys(code: Code, node: cst.CSTNode) -> bool:
     """Whether every dict in a value, at any depth, has only strings for keys."""
     match node:
@@ -72,7 +83,7 @@ def has_string_keys(code: Code, node: cst.CSTNode) -> bool:
         names = re.findall(r"\w+(?![\w.])", _MAPPING.sub("list[", declared))
         is_bare = re.search(r"(?:list|tuple|sequence)(?!\[)", declared, re.IGNORECASE)
         if not is_bare and all(name in _SCALARS or name.lower() in _CONTAINERS for name in names):
-            return True
+            return not _gains_other_key(code, node)
     if _is_changed(code, node):
         return False
     if (read := reads.as_read(node)) and read.is_mapping:
