@@ -22,7 +22,7 @@ _FORMAT_PREFIX = re.compile(r"(?<!\w)(?:[ft]r?|r[ft])\Z", re.IGNORECASE)
 _FORMAT_TOKEN = re.compile(r"""\\[^{}]|[(\[{)\]}:#'"\n]""")
 _FORMAT_SPEC = ":"
 #: Stopping here keeps a file full of unclosed f-strings linear.
-_DEEPEST_FORMAT = 100
+_DEEPEST_FORMAT = 24
 
 #: Its text, its start and its end.
 Token = tuple[str, int, int]

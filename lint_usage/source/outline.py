@@ -31,7 +31,7 @@ _ONLY_IMPORT = re.compile(
 )
 _WORD = re.compile(r"\w+")
 _PLAIN_DECORATOR = re.compile(r"\n\n[ \t]*@\w")
-_INLINE_BODY = re.compile(r"[ \t]*[^\s#]")
+_INLINE_BODY = re.compile(r"(?:[ \t]|\\\n)*(?P<line>[^\s#])")
 #: Python allows 100 levels. A body that is further in stays in one piece, which bounds our recursion.
 _DEEPEST_INDENT = 200
 
@@ -157,9 +157,8 @@ class Outline:
         indented = _BODY_INDENT.match(self.text, start, end)
         if indented and len(indented["indent"]) <= _DEEPEST_INDENT:
             yield from self._split(indented.start("line"), end, indented["indent"], owner)
-        elif indented or _INLINE_BODY.match(self.text, start, end):
-            start = indented.start("line") if indented else start
-            yield Piece(self, owner, "statement", "", start, start, end)
+        elif whole := indented or _INLINE_BODY.match(self.text, start, end):
+            yield Piece(self, owner, "statement", "", whole.start("line"), whole.start("line"), end)
 
     def _in_long_string(self, offset: int) -> bool:
         return bisect_right(self._string_edges, offset) % 2 == 1
