@@ -93,7 +93,8 @@ def _unstored_member(m: Machine, owner: Object, name: str, site: Site, how: str)
     if owner.qualified:
         return external(f"{owner.qualified}.{name}", site)
     if usage.may_be_field(owner, name):
-        if (forced := m.force(owner)) is not owner or name in owner.fields:
+        stored = owner.fields.get(name)
+        if (forced := m.force(owner)) is not owner or owner.fields.get(name) is not stored:
             return member(m, forced, name, site, how)
         if (value := _count_member(m, owner, name, site, how)) is not None:
             return value

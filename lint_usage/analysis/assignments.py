@@ -142,8 +142,13 @@ def run_assign(m: Machine, node: cst.Assign) -> None:
         value = value or arithmetic.add(m, operands, site)
     else:
         value = m.eval(node.value)
+    # In `usage = merged(usage, event)` it is for the callee to keep the old counts, and it is judged there.
+    given = node.value.args if isinstance(node.value, cst.Call) and m.streamed else ()
+    is_merge = any(_is_old_value(argument.value, target) for argument in given) and not count_in(value)
+    streamed, m.streamed = m.streamed, m.streamed and not is_merge
     for entry in node.targets:
         assign(m, entry.target, value, site, m.site(node))
+    m.streamed = streamed
 
 
 def _accumulate(m: Machine, operands: list[Operand], target: cst.BaseExpression, site: Site) -> Value:

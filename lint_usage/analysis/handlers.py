@@ -137,7 +137,9 @@ def run_handler(m: Machine, parameters: dict[str, Value], run: Callable[[dict[st
     if m.handling or m.muted:
         return result
     unknown = {name: value for name, value in parameters.items() if isinstance(value, Object) and name != "self"}
-    tested = {link for sign in trial.signs for link in sign.lineage()}
+    # The event may be tested only after a call has converted it.
+    given = (one for sign in trial.signs for link in sign.lineage() for one in (link, *link.arguments))
+    tested = {link for one in given if isinstance(one, Object) for link in one.lineage()}
     events = {name: value for name, value in unknown.items() if value in tested}
     if events:
         # The type may come as one parameter and the payload as another.

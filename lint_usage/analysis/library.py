@@ -9,7 +9,7 @@ from lint_usage.analysis.arguments import Arguments, put_keywords
 from lint_usage.analysis.arithmetic import Operand
 from lint_usage.analysis.assignments import key_of
 from lint_usage.analysis.changes import Cause, Changing, clock, method_result, text, transformed
-from lint_usage.analysis.counts import Count
+from lint_usage.analysis.counts import CACHE_ROLES, Count
 from lint_usage.analysis.joins import count_in, each, join, present
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import constant
@@ -46,7 +46,7 @@ from lint_usage.analysis.values import (
     known,
 )
 from lint_usage.providers import changing
-from lint_usage.providers.dialects import is_within
+from lint_usage.providers.dialects import guess_role, is_within
 
 
 def eventually(m: Machine, value: Value, operation: Callable[[Value], Value], is_sequence: bool = False) -> Value:
@@ -76,6 +76,9 @@ def looked_up(m: Machine, owner: Value, args: Arguments, how: str) -> Value:
     found = access.member(m, owner, key, args.site, f"{how}-default" if has_default else how)
     if found is ABSENT:
         return default if has_default else ABSENT
+    if found is MISSING and guess_role(key) in CACHE_ROLES:
+        # The code asks for the cache counts. If this record lacks them, the fault is where it was made.
+        return UNKNOWN
     fallback = count_in(default) or isinstance(default, Object) or NOTHING is found
     return present(join((found, _loose(default))) if fallback else found, _loose(default))
 

@@ -98,5 +98,6 @@ def sightings(ev: Evaluation) -> Iterator[Sighting]:
         yield Sighting("stream", stream.site.span, DIALECTS[stream.protocol.dialect].label)
     for reading in ev.facts(Reading):
         if not reading.implicit:
+            own = "the project's own classes" if reading.holder.cls else ""
             sure = (one for one in ev.attributions(reading.source) if one.confidence > Confidence.LOW)
-            yield Sighting("read", reading.site.span, next((one.dialect.label for one in sure), ""))
+            yield Sighting("read", reading.site.span, next((one.dialect.label for one in sure), own))

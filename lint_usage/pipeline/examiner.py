@@ -57,6 +57,9 @@ class Examiner:
                     self._project.give_up(cut.piece.file.path, cut.piece.file.unreadable("cannot parse the file"))
                 continue
             except (RecursionError, MemoryError):
+                import os
+                if os.environ.get("DBG"):
+                    raise
                 self._project.give_up(
                     path, self._project.file(path).unreadable("the code is nested too deeply to follow")
                 )

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from lint_usage.finding import Confidence, Finding, Span
 from lint_usage.pipeline import workers
+from lint_usage.pipeline.focus import seeds_near
 from lint_usage.pipeline.results import Sighting
 from lint_usage.pipeline.roots import Roots
 from lint_usage.rules import RULES
@@ -21,7 +22,7 @@ def check_project(
     """The findings, of every confidence, whose trace passes through one of the files."""
     roots = Roots(Screen(project, settings.wrappers.last_steps), settings.shortcuts)
     is_whole = (len(files) > 20 and 2 * len(files) > len(project.paths)) or not settings.shortcuts
-    results = workers.examine(roots, project.paths if is_whole else roots.focus_on(files), settings, progress)
+    results = workers.examine(roots, project.paths if is_whole else roots.focus(seeds_near(roots, files)), settings, progress)
     wanted = set(files)
     unreadable = [
         _unreadable(span, cause, project.root) for span, cause in results.failures if "LU001" in settings.codes
@@ -41,4 +42,5 @@ def general_finding(code: str, span: Span, message: str, advice: str, root: str,
 
 def _unreadable(span: Span, cause: str, root: str) -> Finding:
     advice = "mend the file, or leave it out with `extend-exclude`; nothing in it has been checked"
+    advice = "mend the cell; the other cells have been checked" if span.cell else advice
     return general_finding("LU001", span, cause, advice, root)

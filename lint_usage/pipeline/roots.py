@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from lint_usage.providers.triggers import Topic
 from lint_usage.source.file import Unreadable
@@ -14,11 +14,9 @@ from lint_usage.source.screen import Screen
 
 _BOUND_NAME = re.compile(r"\s*(\w+)\s*(?::[^=\n]+)?\+?=(?!=)")
 _CONSTANT = re.compile(r"\s*_*[A-Z][A-Z0-9_]*\b\s*[:=]")
-_IMPORT = re.compile(r"\s*(?:from|import)\s")
-_CALLED = re.compile(r"(\w+)\(")
+_IMPORT = re.compile(r"\s*(?:from|import)\s(?:[^(\n]*\([^)]*\))?.*(?:\n\s*(?:#.*)?)*\Z")
 _SUMS_COUNTS = re.compile(r"(?i)(?:tok|usage|cost|pric|total|\bin|out)[\w\"'\])]* ?[-+*/]=? ?[\w(\[.\"']*(?:tok|usage|out|rate|pric|\d)")
 _MAX_CALLERS = 8
-_REACH = 3
 
 
 class Roots:
@@ -57,53 +55,29 @@ class Roots:
 
     def callers(self, piece: Piece, about_counts: bool = False) -> list[Piece]:
         if piece not in self._callers:
-            self._callers[piece] = _users(self.project, piece)
-        users = [user for user in self._callers[piece] if not about_counts or _computes_with(user, piece.name)]
+            self._callers[piece] = users_of(self.project, piece)
+        users = [user for user in self._callers[piece] if not about_counts or computes_with(user, piece.name)]
         return list(dict.fromkeys(map(_as_root, users[:_MAX_CALLERS])))
 
     def suppliers(self, piece: Piece, parameter: str = "") -> list[Piece]:
         """The callers that may pass a changing value for a parameter."""
-        name = _used_name(piece)
+        name = used_name(piece)
         return [caller for caller in self.callers(piece) if self._scent.in_calls(caller, name, parameter)]
 
-    def focus_on(self, paths: Iterable[str]) -> list[str]:
-        """Keep to what can lead to a finding that passes through these files. Return the files to start from."""
-        outlines = (self.project.outline(path) for path in paths if self._may_matter(path))
-        near = dict.fromkeys(piece for outline in outlines if outline for piece in outline.leaves())
-        for frontier in _rounds(near):
-            climbing = (piece for piece in frontier if Topic.REQUESTS not in self.screen.topics(piece))
-            near.update(dict.fromkeys(user for piece in climbing for user in _users(self.project, piece)))
-        for frontier in _rounds(near):
-            near.update(dict.fromkeys(self._triggered_callees(frontier)))
-        seeds = [piece for piece in near if self.screen.topics(piece)]
+    def focus(self, seeds: Iterable[Piece]) -> list[str]:
+        """From now on start only from these pieces. Return their files."""
         self._focus = {piece.key for piece in seeds}
-        return sorted({piece.file.path for piece in seeds})
-
-    def _may_matter(self, path: str) -> bool:
-        return self.is_triggered(path) or self.screen.may_carry(path)
-
-    def _triggered_callees(self, pieces: list[Piece]) -> Iterator[Piece]:
-        """A piece with no trigger word is evaluated only as the caller of one that has."""
-        called: dict[str, set[str]] = {}
-        for piece in pieces:
-            called.setdefault(piece.file.path, set()).update(_CALLED.findall(piece.text))
-        for path, names in called.items():
-            for target in (path, *self.project.imported_files(path)):
-                outline = self.project.outline(target) if self.is_triggered(target) else None
-                for piece in self.screen.triggered(outline) if outline else ():
-                    if piece.name in names or (piece.owner and piece.owner.name in names):
-                        yield piece
+        return sorted({path for path, _ in self._focus})
 
 
-def _rounds(found: dict[Piece, None]) -> Iterator[list[Piece]]:
-    """The pieces that are new since the round before."""
-    seen = 0
-    for _ in range(_REACH):
-        frontier, seen = list(found)[seen:], len(found)
-        yield frontier
 
 
-def _used_name(piece: Piece) -> str:
+
+
+
+
+
+def used_name(piece: Piece) -> str:
     """The name by which other code refers to a piece, or "" if there is none."""
     if piece.kind == "statement":
         bound = _BOUND_NAME.match(piece.text)
@@ -113,11 +87,11 @@ def _used_name(piece: Piece) -> str:
     return piece.owner.name if piece.owner and is_constructor else piece.name
 
 
-def _users(project: Project, piece: Piece) -> list[Piece]:
-    return project.users(piece, name) if (name := _used_name(piece)) else []
+def users_of(project: Project, piece: Piece) -> list[Piece]:
+    return project.users(piece, name) if (name := used_name(piece)) else []
 
 
-def _computes_with(user: Piece, name: str) -> bool:
+def computes_with(user: Piece, name: str) -> bool:
     """Whether a caller does sums on counts, or keeps a function's result from one turn of a loop to the next."""
     kept = re.search(rf"(?:\+=|self\.\w+ =|usage\w* =) (?:await )?[\w.]*{name}\(", user.text)
     return bool((kept and "for " in user.text[: kept.start()]) or user.search(_SUMS_COUNTS))

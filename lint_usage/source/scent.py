@@ -84,6 +84,9 @@ class Scent:
                 extents += [_extent(piece, offset), *self._siblings(piece, offset)]
         return self._trace(piece, extents, depth)
 
+    def anywhere_in(self, piece: Piece) -> bool:
+        return self._trace(piece, [(piece.head, piece.end)], 2) is Found.CHANGE
+
     def gives_change(self, piece: Piece) -> bool:
         """Whether what a function returns may change, whatever it is given."""
         return self._gives_change(piece, _MAX_DEPTH - 1)

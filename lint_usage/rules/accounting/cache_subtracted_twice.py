@@ -41,6 +41,8 @@ from lint_usage.rules.problem import Problem
 def check(ev: Evaluation) -> Iterator[Problem]:
     for one in judged(ev, ev.facts(Sum)):
         negative = "".join(kind for kind in "RW" if one.kinds[kind] < 0)
+        if one.attribution.one_of_several and "R" not in negative:
+            continue  # LiteLLM has the same name for cache writes, beside an inclusive count.
         if negative and Role.INPUT in one.added and not one.formula.priced and not one.fact.unknown:
             field = one.added[Role.INPUT].field
             message = f"{kind_names(negative)} subtracted from a count that does not hold them"

@@ -54,11 +54,11 @@ def check(ev: Evaluation) -> Iterator[Problem]:
             if at_most := _risk(ev, use, dialect):
                 name = use.details.name if use.details else reading.field
                 yield Problem(
-                    use.site,
+                    use.site if use.site.piece is reading.site.piece else reading.site,
                     min(at_most, attribution.confidence),
                     f"`{name}` can be None here" + (", whatever the default" if "default" in reading.how else ""),
                     f"test `{name}` before reading from it" if use.details else "use `(... or 0)`",
-                    (*trace(attribution), (reading.site, f"{reading.field} is read here")),
+                    (*trace(attribution), (reading.site, f"{reading.field} is read here"), (use.site, "and used here")),
                     f"this raises {'AttributeError' if use.details else 'TypeError'} when the provider leaves it out",
                     fault=(source, "none"),
                     source=source,

@@ -57,7 +57,7 @@ _OWN_BLOCK = "put it in a block of its own, after the breakpoint on the shared t
 
 def _splits_shared_text(landing: Landing) -> bool:
     layout = landing.layout
-    marked = [index for index, block in enumerate(layout) if block.breakpoint and block.section in ("tools", "system")]
+    marked = [index for index, block in enumerate(layout) if block.breakpoint and block.section in ("tools", "system", "unknown") and block.message >= 0]
     end = next((index for index in marked if index >= landing.index), None)
     if end is None:
         return False
