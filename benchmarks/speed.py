@@ -58,6 +58,8 @@ class Bench(NamedTuple):
 
 def print_times(title: str, results: dict[str, dict[str, Measured]]) -> None:
     """Each column's seconds, and how many times the first column's that is."""
+    if not results:
+        return
     first, *others = next(iter(results.values()))
     ratios = {name: {row: one[name].seconds / one[first].seconds for row, one in results.items()} for name in others}
     rows = [
@@ -96,6 +98,9 @@ def hook_on_unrelated_code(bench: Bench) -> None:
     results, imports_libcst = {}, []
     for pin, folder in bench.releases.items():
         name = workloads.unrelated_file(folder)
+        if name is None:
+            click.echo(f"\n{pin} has no file without a word to do with language models.")
+            continue
         rivals: Rivals = {f"{peer.name} --version": partial(peer.run, folder, "--version") for peer in bench.pcdlint}
         results[f"{pin} {name}"] = bench.race(rivals | {OURS.name: partial(OURS.check, folder, HOOK, name)})
         if "libcst" in OURS.run(folder, "check", HOOK, name, PYTHONPROFILEIMPORTTIME="1").stderr:

@@ -30,11 +30,11 @@ def adapter_file(release: Path) -> str:
     return max(counts, key=lambda name: (bool(counts[name] and re.search("anthropic|claude", name)), counts[name]))
 
 
-def unrelated_file(release: Path) -> str:
+def unrelated_file(release: Path) -> str | None:
     """The file of median size among those that define a function and have no word to do with language models."""
     sources = _sources(release)
     names = [name for name, source in sources.items() if b"def " in source and not _ABOUT_MODELS.search(source)]
-    return sorted(names, key=lambda name: len(sources[name]))[len(names) // 2]
+    return sorted(names, key=lambda name: len(sources[name]))[len(names) // 2] if names else None
 
 
 def generate(folder: Path, files: int, functions: int) -> Path:
