@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from lint_usage.finding import Finding, Fix
+from lint_usage.finding import Edit, Finding
 from lint_usage.fixes import disk, splicing
 from lint_usage.fixes.refusal import LeftAlone
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 #: Checks with some files' contents replaced. Given paths, it need only report the findings that pass through them.
 Run = Callable[[Mapping[str, bytes], Sequence[str] | None], "Report"]
 
-_MAX_ROUNDS = 32
+_MAX_ROUNDS = 24
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,7 @@ class _Session:
         self._run, self._unsafe, self._write, self._unsaved = run, unsafe, write, unsaved
         self._started = time.time_ns()
         self.report = run(unsaved, None)
+        self._useless: set[object] = set()
         self._asked = set(self.report.files)
         self.originals = dict(unsaved)
         self.contents: dict[str, bytes] = {}
@@ -58,13 +59,17 @@ class _Session:
         self.left_alone: dict[str, str] = {}
 
     def settle(self) -> None:
+        """A fix that does not clear its finding is offered for ever. Its file then starts again without it."""
+        if stuck := self._rounds():
+            self._useless = {_likeness(finding) for findings in stuck.values() for finding in findings}
+            self._check_again([path for path in stuck if self._take_back(path)])
+            self._check_again([path for path in self._rounds() if self._give_up(path, "its fixes do not settle")])
+
+    def _rounds(self) -> dict[str, list[Finding]]:
         """One fault is one finding, so its further places only show once the first is fixed."""
         for _ in range(_MAX_ROUNDS):
-            changed = [path for path, fixes in self._pending().items() if self._apply(path, fixes)]
-            if not changed:
-                return
-            self._check_again(changed)
-        self._check_again([path for path in self._pending() if self._give_up(path, "its fixes do not settle")])
+            self._check_again([path for path, findings in self._pending().items() if self._apply(path, findings)])
+        return self._pending()
 
     def save(self) -> None:
         failed = []
@@ -76,36 +81,39 @@ class _Session:
                 failed.append(path)
         self._check_again(failed)
 
-    def _pending(self) -> dict[str, list[Fix]]:
-        """The fixes for this round. One that shares a line with another waits for the next."""
-        chosen: dict[str, list[Fix]] = {}
+    def _pending(self) -> dict[str, list[Finding]]:
+        """What to fix in this round. A fix that shares a line with another waits for the next."""
+        chosen: dict[str, list[Finding]] = {}
         taken: set[tuple[str, int, int]] = set()
-        for fix in (finding.fix for finding in self.report.findings):
-            if not fix or not (fix.safe or self._unsafe):
+        for finding in self.report.findings:
+            if not finding.fix or not (finding.fix.safe or self._unsafe) or _likeness(finding) in self._useless:
                 continue
-            spans = [edit.span for edit in fix.edits]
+            spans = [edit.span for edit in finding.fix.edits]
             path = spans[0].path
             rows = {(path, span.cell, row) for span in spans for row in range(span.row, span.end_row + 1)}
             if path in self._asked and path not in self.left_alone and taken.isdisjoint(rows):
                 taken |= rows
-                chosen.setdefault(path, []).append(fix)
+                chosen.setdefault(path, []).append(finding)
         return chosen
 
-    def _apply(self, path: str, fixes: list[Fix]) -> bool:
+    def _apply(self, path: str, findings: list[Finding]) -> bool:
         """Return whether the file's findings are now out of date."""
         try:
             if path not in self.originals:
                 self.originals[path] = disk.read(path, self._started, self._write)
             before = self.contents.get(path, self.originals[path])
-            self.contents[path] = splicing.apply(path, before, [edit for fix in fixes for edit in fix.edits])
+            self.contents[path] = splicing.apply(path, before, [edit for one in findings for edit in _edits(one)])
         except LeftAlone as refusal:
             return self._give_up(path, str(refusal))
-        self.fixed[path] += len(fixes)
+        self.fixed[path] += len(findings)
         return True
 
     def _give_up(self, path: str, reason: str) -> bool:
-        """Take back a file's fixes, and return whether it had any."""
         self.left_alone[path] = reason
+        return self._take_back(path)
+
+    def _take_back(self, path: str) -> bool:
+        """Undo a file's fixes, and return whether it had any."""
         del self.fixed[path]
         return self.contents.pop(path, None) is not None
 
@@ -119,6 +127,15 @@ class _Session:
             doubtful=_updated(old.doubtful, new.doubtful, set(paths)),
             sources=old.sources | new.sources,
         )
+
+
+def _edits(finding: Finding) -> tuple[Edit, ...]:
+    return finding.fix.edits if finding.fix else ()
+
+
+def _likeness(finding: Finding) -> object:
+    """What stays the same about a finding and its fix from round to round, while other fixes move the lines."""
+    return finding.span.path, finding.span.column, finding.message, tuple(edit.content for edit in _edits(finding))
 
 
 def _updated(old: list[Finding], new: list[Finding], changed: set[str]) -> list[Finding]:

@@ -92,6 +92,9 @@ def test_a_script_is_fixed_across_its_statements(fix):
     "body",
     [
         'return {"prompt_tokens": u.input_tokens, "total_tokens": u.input_tokens + u.output_tokens}',
+        'd = u.model_dump()\nn = {"prompt_tokens": d.pop("input_tokens")}\n'
+        'return n | {"total_tokens": n["prompt_tokens"] + d["output_tokens"]}',
+        'n = u.input_tokens\nreturn {"prompt_tokens": n if n > 0 else 0, "total_tokens": n + u.output_tokens}',
         'n = u.input_tokens\nreturn {"prompt_tokens": n, "total_tokens": n + u.output_tokens}',
         'd = {"prompt_tokens": u.input_tokens}\nd["total_tokens"] = d["prompt_tokens"] + u.output_tokens\nreturn d',
     ],
@@ -128,6 +131,7 @@ def chat_usage(cached):
     "body",
     [
         "return u.prompt_tokens + cached + u.completion_tokens",
+        "return (u.prompt_tokens + cached) + u.completion_tokens",
         "return cached + u.prompt_tokens + u.completion_tokens",
         "total = u.prompt_tokens + u.completion_tokens\ntotal += cached\nreturn total",
         "total = u.prompt_tokens + u.completion_tokens\nif cached:\n    total += cached\nreturn total",
@@ -241,6 +245,9 @@ NOT_SAFE = {
     "loop": "i = o = 0\nfor _ in b:\n    i += a.usage.input_tokens\n    o += a.usage.output_tokens\nreturn i + o",
     "read on one path": "i = o = 0\nif b:\n    u = a.usage\n    i, o = u.input_tokens, u.output_tokens\nreturn i + o",
     "running totals": "b.i += a.usage.input_tokens\nb.o += a.usage.output_tokens\nreturn b.i + b.o",
+    "taken out": f"u = a.usage.model_dump()\nb(u.pop('{READS}'))\nreturn u['input_tokens'] + u['output_tokens']",
+    "capped": "return min(a.usage.input_tokens, 100) + a.usage.output_tokens",
+    "partial dump": "u = a.usage.model_dump(exclude=b)\nreturn u['input_tokens'] + u['output_tokens']",
     "priced": "total = a.usage.input_tokens + a.usage.output_tokens\nreturn total, total * b.factor",
     "priced as text": "total = a.usage.input_tokens + a.usage.output_tokens\nreturn Decimal(str(total)) * b.factor",
     "priced elsewhere": "total = a.usage.input_tokens + a.usage.output_tokens\nreturn b.cost_of(total)",

@@ -3,6 +3,7 @@
 import json
 import os
 import stat
+from dataclasses import replace
 
 import pytest
 
@@ -86,14 +87,14 @@ def test_a_diff_writes_nothing(project):
 
 
 def test_only_the_files_asked_for_are_written(project):
-    meter = project.write("meter.py", "def total(u):\n    return u.input_tokens + u.output_tokens\n")
-    before = meter.read_text()
-    project.write(
-        "app.py",
-        "from anthropic.types import Usage\nfrom meter import total\n\ndef run(u: Usage):\n    return total(u) + 1\n",
-    )
-    assert [item["filename"] for item in project.findings("--fix", "--unsafe-fixes", "app.py")] == ["meter.py"]
-    assert meter.read_text() == before
+    source = "def modules():\n    return ', '.join({'json', 'math'})\n"
+    helper = project.write("prompts.py", source)
+    block = '{"type": "text", "text": modules(), "cache_control": {"type": "ephemeral"}}'
+    project.write("app.py", f"from prompts import modules\n\ndef system():\n    return [{block}]\n")
+    assert [item["filename"] for item in project.findings("--fix", "app.py")] == ["prompts.py"]
+    assert helper.read_text() == source
+    assert project.findings("--fix", "prompts.py") == []
+    assert "sorted(" in helper.read_text()
 
 
 def test_a_suppressed_finding_is_not_fixed(project):
@@ -156,3 +157,20 @@ def test_later_rounds_check_only_what_changed(project):
     outcome = fix_files(run, unsafe=False, write=False)
     assert asked == [None, [str(path)]]
     assert [os.path.basename(finding.span.path) for finding in outcome.report.findings] == ["other.py"]
+
+
+def test_a_fix_that_does_not_clear_its_finding_is_taken_back(project):
+    stubborn = "\ndef other(u: Usage):\n    return u.input_tokens + u.output_tokens\n"
+    path = project.write("app.py", SOURCE + stubborn)
+
+    def spoiled(finding):
+        edit = finding.fix.edits[0]._replace(content=" + 0")
+        is_stubborn = finding.span.row == finding.span.end_row
+        return replace(finding, fix=finding.fix._replace(edits=(edit,))) if is_stubborn else finding
+
+    def run(unsaved, only):
+        report = check(unsaved=unsaved, only=only)
+        return replace(report, findings=list(map(spoiled, report.findings)))
+
+    assert fix_files(run, unsafe=False, write=True).fixed == 1
+    assert path.read_text() == FIXED + stubborn

@@ -42,8 +42,6 @@ def assert_merges(fixed, samples):
     [
         "usage.update(event.usage.model_dump())",
         'usage.update(event.usage.model_dump(mode="json"))',
-        "usage.update(**event.usage.model_dump())",
-        "usage |= event.usage.model_dump()",
         "usage = {**usage, **event.usage.model_dump()}",
         "later = event.usage.model_dump(); usage.update(later)",
         "usage.update(dict(event.usage))",

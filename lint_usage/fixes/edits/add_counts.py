@@ -11,6 +11,7 @@ from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.finding import Fix
 from lint_usage.fixes.edits import handed_in, onward, reach, reads, sums
 from lint_usage.fixes.edits.code import Code, NoFix, code_at
+from lint_usage.fixes.edits.shapes import callee
 from lint_usage.providers.dialects import Role
 from lint_usage.providers.streams import DELTA
 from lint_usage.rules.judging import ROLE_OF_KIND, Judged, field_names
@@ -42,7 +43,8 @@ def _add(ev: Evaluation, one: Judged[Any], beside: Role, kinds: str) -> Fix:
     is_read_here = one.added[beside].site.node in code.order
     anchor, missing, may_be_none = (_from_object if is_read_here else _from_names)(code, ev, one, beside, roles)
     added = [f"({count.text} or 0)" if count.may_be_none else count.text for count in missing]
-    is_safe = all(count.is_safe for count in missing) and onward.is_final(code, ev, one, kinds)
+    is_capped = any(callee(outer) == "min" and code.holds(one.fact.site.node, outer) for outer in code.upwards(anchor))
+    is_safe = not is_capped and all(count.is_safe for count in missing) and onward.is_final(code, ev, one, kinds)
     return Fix(f"add {field_names(one.dialect, kinds)}", tuple(sums.add_to(code, anchor, added, may_be_none)), is_safe)
 
 
@@ -53,7 +55,7 @@ def _from_object(code: Code, ev: Evaluation, one: Judged[Any], beside: Role, rol
     missing = [reach.missing_count(code, ev, reading, one.attribution, role, anchor) for role in roles]
     may_be_none = not is_number and _may_be_none(code, one, reading, anchor)
     # On a delta, None means "keep the old count", which 0 does not.
-    if may_be_none and reading.event is DELTA:
+    if may_be_none and _is_delta(one, reading):
         missing = [count._replace(is_safe=False) for count in missing]
     return _Addition(anchor, missing, may_be_none)
 
@@ -97,4 +99,8 @@ def _widened(code: Code, node: cst.CSTNode, site: cst.CSTNode, is_priced: bool) 
 def _may_be_none(code: Code, one: Judged[Any], reading: Reading, anchor: cst.CSTNode) -> bool:
     if anchor is not reads.undefaulted(anchor) or isinstance(code.parent(anchor), cst.AugAssign):
         return False
-    return one.dialect.fields[reading.field].optional or reading.how in ("get", "getattr") or reading.event is DELTA
+    return one.dialect.fields[reading.field].optional or reading.how in ("get", "getattr") or _is_delta(one, reading)
+
+
+def _is_delta(one: Judged[Any], reading: Reading) -> bool:
+    return reading.event is DELTA and one.dialect.name == "anthropic"

@@ -13,15 +13,19 @@ from lint_usage.fixes.edits.shapes import is_loose, is_or_zero, path_of
 from lint_usage.rules.accounting import nullable_usage_arithmetic
 from lint_usage.rules.problem import Problem
 
+_MESSAGE = "count None as 0"
 _DIVISIONS = (cst.Divide, cst.FloorDivide, cst.Modulo, cst.DivideAssign)
 
 
 def build(problem: Problem, ev: Evaluation) -> Fix:
     use = problem.fact
     assert isinstance(use, Unguarded)
-    code = code_at(use.site)
+    code = code_at(problem.site)
     if use.details:
         return _through_details(code, use)
+    if problem.site != use.site:
+        # The arithmetic is in another function, and other users of the value may test it for None.
+        return Fix(_MESSAGE, tuple(sums.or_zero(code, reads.read_of(code, use.reading).node)), False)
     # The other operands of the statement are the same finding, so they are fixed with it.
     statement = code.statement(use.site.node)
     alike = (other for other in nullable_usage_arithmetic.check(ev) if other.confidence == problem.confidence)
@@ -29,11 +33,11 @@ def build(problem: Problem, ev: Evaluation) -> Fix:
     nodes = dict.fromkeys(_operand(code, one) for one in uses if isinstance(one, Unguarded) and not one.details)
     targets = [node for node in nodes if getattr(code.parent(node), "target", None) is node]
     edits = [edit for node in targets[:1] or nodes for edit in _defaulted(code, node)]
-    return Fix("count None as 0", tuple(edits), True)
+    return Fix(_MESSAGE, tuple(edits), True)
 
 
 def _operand(code: Code, use: Unguarded) -> cst.CSTNode:
-    node = use.site.node
+    node = use.site.node if use.site.node in code.order else use.reading.site.node
     if isinstance(code.parent(node), cst.BinaryOperation | cst.AugAssign) and not _is_sum_call(node):
         return node
     if not code.holds(node, use.reading.site.node):

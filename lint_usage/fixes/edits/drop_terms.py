@@ -37,7 +37,10 @@ def _drop(ev: Evaluation, one: Judged[Any], kinds: str, sign: int) -> Fix:
         raise NoFix
     unwanted = {reading.site.node for term in extra for reading in term.readings}
     chain = site.value if isinstance(site, cst.AugAssign) else site
-    found = [node for node, _ in terms(chain) if (leaves := _leaves(code, node)) and leaves <= unwanted]
+    chain = next(
+        (node for node in (chain, *filter(is_sum, code.walk(chain))) if _terms_of(code, node, unwanted)), chain
+    )
+    found = _terms_of(code, chain, unwanted)
     has_one_type = bool(found) and all(reads.has_one_type(code, ev, t.readings[0], one.attribution) for t in extra)
     if not found:
         names = {(name,) for role in roles for name in handed_in.names_for(code, one, role)}
@@ -45,12 +48,16 @@ def _drop(ev: Evaluation, one: Judged[Any], kinds: str, sign: int) -> Fix:
         has_one_type = handed_in.has_no_other_supplier(ev, one)
     if not found:
         raise NoFix
-    if isinstance(site, cst.AugAssign) and len(found) == len(terms(chain)):
+    if isinstance(site, cst.AugAssign) and chain is site.value and len(found) == len(terms(chain)):
         edits = [_drop_statement(code, site)]
     else:
         edits = sums.drop(code, chain, found)
     is_safe = has_one_type and onward.is_final(code, ev, one, kinds)
     return Fix(f"drop the term for {kind_names(kinds)}", tuple(edits), is_safe)
+
+
+def _terms_of(code: Code, chain: cst.CSTNode, unwanted: set[cst.CSTNode]) -> list[cst.CSTNode]:
+    return [node for node, _ in terms(chain) if (leaves := _leaves(code, node)) and leaves <= unwanted]
 
 
 def _leaves(code: Code, node: cst.CSTNode) -> set[cst.CSTNode] | None:
@@ -66,7 +73,11 @@ def _leaves(code: Code, node: cst.CSTNode) -> set[cst.CSTNode] | None:
         parts = [_leaves(code, operand) for operand in operands]
         return None if None in parts else {leaf for part in parts for leaf in part or ()}
     if isinstance(node, cst.Name):
-        return _leaves(code, value) if (value := variables.definition(code, node)) else None
+        targets = variables.writes(code, path_of(node), code.walk(code.scope(node)))
+        values = [variables.assigned_value(code, target) for target in targets]
+        sources = [value for value in values if not value or not is_zero(value)]
+        source = sources[0] if len(sources) == 1 else None
+        return _leaves(code, source) if source and code.order[source] < code.order[code.statement(node)] else None
     return {node} if reads.as_read(node) and reads.is_repeatable(node) else None
 
 

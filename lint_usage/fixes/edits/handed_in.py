@@ -25,7 +25,7 @@ def names_for(code: Code, one: Judged[Any], role: Role) -> dict[str, Count]:
         count = count_in(value)
         terms = [term for formula in count.formulas for term in formula.terms] if count else []
         is_plain = all(term.role is role and term.sign > 0 and not term.rate for term in terms)
-        if count and terms and is_plain and all(formula.source is one.source for formula in count.formulas):
+        if count and terms and is_plain and any(formula.source is one.source for formula in count.formulas):
             targets = variables.writes(code, (name,), code.walk(code.scope(site)))
             is_whole = all(formula.kinds(one.dialect).total() for formula in count.formulas)
             if is_whole and len(targets) == 1 and variables.precedes(code, targets[0], site):

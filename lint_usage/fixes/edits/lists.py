@@ -35,6 +35,11 @@ def add_after(code: Code, item: Item, added: Sequence[str]) -> list[Edit]:
     return [code.insert(end, ","), lines] if rest else [lines._replace(content=f",{lines.content}")]
 
 
+def add_before(code: Code, item: Item, added: str) -> Edit:
+    start = _start(code, item)
+    return code.insert(start, f"{added}, " if code.line_before(start).strip() else f"{added},\n{code.indent_at(start)}")
+
+
 def remove(code: Code, items: Sequence[Item], index: int) -> Edit:
     """Take out one of several items. A tuple that is left with one keeps its comma."""
     item, is_pair = items[index], len(items) == 2 and isinstance(items[0], cst.Element)

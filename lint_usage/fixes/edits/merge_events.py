@@ -166,7 +166,7 @@ def _merged_in(code: Code, site: cst.CSTNode) -> cst.BaseExpression | None:
             cst.Attribute(attr=cst.Name("model_copy")), [cst.Arg(value)]
         ):
             merged = value
-        case cst.Assign(value=value):
+        case cst.Assign(value=value) | cst.Dict([cst.StarredDictElement(value)]):
             return _merged_in(code, value)
         case _:
             return None
@@ -216,8 +216,8 @@ def _field_by_field(code: Code, ev: Evaluation, rebuilt: cst.CSTNode, old: cst.C
             continue
         if (read := _later_read(code, ev, node.value)) and read.node in optional:
             edits += _or_earlier(code, node.value, read, earlier)
-    if not edits and isinstance(rebuilt, cst.Dict):
-        return [code.insert(code.extent(rebuilt)[0] + 1, f"**{code.text(old)}, ")]
+    if not edits and isinstance(rebuilt, cst.Dict) and rebuilt.elements:
+        return [lists.add_before(code, rebuilt.elements[0], f"**{code.text(old)}")]
     if not edits:
         raise NoFix
     return edits

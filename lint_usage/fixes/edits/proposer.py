@@ -50,4 +50,4 @@ def propose(code: str, problem: Problem, ev: Evaluation) -> Fix | None:
     except NoFix:
         return None
     is_sure = problem.confidence is Confidence.HIGH
-    return fix._replace(safe=fix.safe and is_sure and not is_echoed)
+    return fix._replace(safe=fix.safe and is_sure and not is_echoed) if fix.edits else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
 from typing import NamedTuple
 
 import libcst as cst
@@ -11,7 +12,7 @@ from lint_usage.analysis.counts import CACHE_ROLES, Reading
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.fixes.edits import reads, variables
 from lint_usage.fixes.edits.code import Code, NoFix
-from lint_usage.fixes.edits.shapes import callee, is_none, is_or_zero, is_sum, is_zero, path_of, string_of
+from lint_usage.fixes.edits.shapes import callee, is_none, is_or_zero, is_sum, is_zero, keyword, path_of, string_of
 from lint_usage.providers.dialects import Role
 
 
@@ -53,7 +54,8 @@ def _next_use(code: Code, value: cst.CSTNode, site: cst.CSTNode) -> cst.CSTNode:
     if not target or any(variables.uses(code, path_of(target), value)) or code.scope(target) is not code.scope(site):
         raise NoFix
     path = path_of(target)
-    use = next((one for one in variables.uses(code, path, site) if code.order[one] > code.order[value]), None)
+    uses = (one for one in variables.uses(code, path, site) if not _is_only_tested(code, one, site))
+    use = next((one for one in uses if code.order[one] > code.order[value]), None)
     if not use or (variables.is_target(code, use) and _block(code, use) is not _block(code, target)):
         raise NoFix
     is_certain = variables.precedes(code, target, use)
@@ -63,6 +65,16 @@ def _next_use(code: Code, value: cst.CSTNode, site: cst.CSTNode) -> cst.CSTNode:
     if values if is_certain else not all(one and is_zero(one) for one in values):
         raise NoFix
     return use
+
+
+def _is_only_tested(code: Code, use: cst.CSTNode, site: cst.CSTNode) -> bool:
+    """As the second `n` is in `n if n > 0 else 0`, and the first in `n and n`."""
+    inside = takewhile(lambda node: node is not site, code.upwards(use))
+    for node, parent in ((node, code.parent(node)) for node in inside):
+        is_conjunction = isinstance(parent, cst.BooleanOperation) and isinstance(parent.operator, cst.And)
+        if getattr(parent, "left" if is_conjunction else "test", None) is node:
+            return True
+    return False
 
 
 def _block(code: Code, node: cst.CSTNode) -> cst.CSTNode:
@@ -80,7 +92,12 @@ def missing_count(
     for sibling in siblings:
         if sibling.field == field and (local := _in_a_local(code, sibling.site.node, at)):
             return local
+    if any(sibling.field == field and callee(sibling.site.node) == "pop" for sibling in siblings):
+        raise NoFix
     read = reads.read_of(code, known)
+    made = variables.definition(code, read.holder) or read.holder
+    if isinstance(made, cst.Call) and (keyword(made, "include") or keyword(made, "exclude")):
+        raise NoFix
     may_be_absent, is_safe = _object_at(code, read, at)
     cache_reads = [found for one in siblings if one.role in CACHE_ROLES and (found := reads.as_read(one.site.node))]
     model = next((one for one in cache_reads if one.is_mapping == read.is_mapping), read)

@@ -43,9 +43,18 @@ def as_read(node: cst.CSTNode) -> Read | None:
     return None
 
 
+def _as_pop(node: cst.CSTNode) -> Read | None:
+    """`usage.pop(key)` gives the count too, but only once."""
+    match node:
+        case cst.Call(cst.Attribute(holder, cst.Name("pop")), [cst.Arg(cst.SimpleString() as key), *rest]):
+            return Read(node, holder, key, "get", rest[0].value if rest else None)
+    return None
+
+
 def read_of(code: Code, reading: Reading) -> Read:
     """The plain read behind a reading, which must be in this code and have no default but 0 or None."""
-    read = as_read(reading.site.node) if reading.site.node in code.order else None
+    node = reading.site.node
+    read = (as_read(node) or _as_pop(node)) if node in code.order else None
     if not read or read.field != reading.field.rpartition(".")[2]:
         raise NoFix
     if read.default and not (is_zero(read.default) or is_none(read.default)):

@@ -60,7 +60,9 @@ def _changes(code: Code, node: cst.CSTNode, sources: list[Site]) -> bool:
     for inner in code.walk(node):
         value = variables.definition(code, inner)
         named = (source.piece for source in sources if source.node not in code.order)
-        if inner is sources[0].node or (value and _changes(code, value, sources)):
+        binding = variables.only_binding(code, inner)
+        is_source = sources[0].node in (inner, binding, binding and code.parent(binding))
+        if is_source or (value and _changes(code, value, sources)):
             return True
         if isinstance(inner, cst.Name) and any(re.match(rf"{inner.value}\b", one.name or one.text) for one in named):
             return True
