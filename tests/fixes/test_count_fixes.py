@@ -276,10 +276,23 @@ def test_a_caller_that_prices_the_total_makes_the_fix_unsafe(fix):
     assert fixed.offers == [("LU101", "unsafe")]
 
 
+def test_an_attribute_that_another_module_prices_makes_the_fix_unsafe(fix, project):
+    project.write("invoice.py", "from app import Meter\n\ndef due(meter: Meter):\n    return meter.used * 3e-6\n")
+    fixed = fix("""
+        from anthropic.types import Usage
+
+        class Meter:
+            def add(self, u: Usage):
+                self.used += u.input_tokens + u.output_tokens
+    """)
+    assert fixed.result == fixed.source
+    assert fixed.offers == [("LU101", "unsafe")]
+
+
 def test_one_caller_that_adds_the_cache_makes_the_fix_unsafe(fix):
     callers = f"""
 def short(reply: Message):
-    return main(reply) + 0
+    return main(reply) > reply.usage.output_tokens + 1
 
 def whole(reply: Message):
     return main(reply) + (reply.usage.{READS} or 0) + (reply.usage.{WRITES} or 0)

@@ -57,10 +57,11 @@ def test_a_merge_leaves_out_what_is_none(fix, samples, delta):
     "source",
     [
         handler("usage = None", "usage = event.message.usage", "usage = event.usage", "usage"),
+        handler("usage = None", "usage = event.message.usage", "later = event.usage; usage = later", "usage"),
         gathering("usage = event.usage.model_dump()"),
         gathering("usage = {" + ", ".join(f'"{field}": event.usage.{field} or 0' for field in FIELDS) + "}"),
     ],
-    ids=["object", "dump", "rebuilt"],
+    ids=["object", "named object", "dump", "rebuilt"],
 )
 def test_merging_a_whole_object_is_unsafe(fix, samples, source):
     fixed = fix(source, unsafe=True)

@@ -41,8 +41,9 @@ def use_in(code: Code, site: cst.CSTNode, names: dict[str, Count]) -> cst.Name |
 def has_no_other_supplier(ev: Evaluation, one: Judged[Any]) -> bool:
     """Whether every call of the function is in sight, and hands it counts that mean the same."""
     site = one.fact.site
+    callers = onward.users(ev, site.piece, site.piece.name)
     runs = [fact for fact in ev.facts(Sum) if fact.site == site]
-    calls = sum(user.text.count(f"{site.piece.name}(") for user in onward.callers(ev, site.piece))
+    calls = sum(user.text.count(f"{site.piece.name}(") for user in callers)
     dialects = {a.dialect for run in runs for formula in run.count.formulas for a in ev.attributions(formula.source)}
-    is_seen = all(user is ev.root or user in ev.followed for user in onward.callers(ev, site.piece))
+    is_seen = all(user is ev.root or user in ev.followed for user in callers)
     return is_seen and calls <= len(runs) and dialects == {one.dialect}

@@ -14,7 +14,7 @@ from lint_usage.finding import Edit, Fix
 from lint_usage.fixes.edits import lists, reads, variables
 from lint_usage.fixes.edits.code import Code, NoFix, code_at
 from lint_usage.fixes.edits.shapes import Path, callee, is_sum, is_zero, keyword, path_of, string_of, terms
-from lint_usage.providers.dialects import Role
+from lint_usage.providers.dialects import USAGE_PLACES, Role
 from lint_usage.rules.problem import Problem
 
 _DUMPS = ("model_dump", "dict")
@@ -224,10 +224,12 @@ def _field_by_field(code: Code, ev: Evaluation, rebuilt: cst.CSTNode, old: cst.C
 
 
 def _whole_object(code: Code, target: cst.CSTNode, value: cst.BaseExpression) -> list[Edit]:
-    old, read = code.text(target), reads.as_read(value)
+    old, read = code.text(target), reads.as_read(variables.definition(code, value) or value)
     if callee(value) in (*_DUMPS, "vars"):
         return [*code.wrap(value, f"{{**{old}, **", ""), *_without_none(code, value), *code.wrap(value, "", "}")]
     if not read or not reads.is_repeatable(value):
+        raise NoFix
+    if read.field not in USAGE_PLACES:
         raise NoFix
     if read.is_mapping:
         return code.wrap(value, f"{{**{old}, **", "}")

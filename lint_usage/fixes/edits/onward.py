@@ -17,9 +17,11 @@ from lint_usage.fixes.edits.shapes import callee, path_of
 from lint_usage.providers.sinks import MONEY
 from lint_usage.rules.judging import Judged, descendants
 from lint_usage.source.outline import Piece
+from lint_usage.source.parsing import Site, tree_of
 
 _CACHE_IN_A_SUM = re.compile(r"[-+].*cache|cache.*[-+]", re.IGNORECASE)
 _THINKING_IN_A_SUM = re.compile(r"[-+].*(?:thought|think|reason)|(?:thought|think|reason).*[-+]", re.IGNORECASE)
+_MAY_PRICE = re.compile(rf"[\w)\]] ?[*/]=? ?[\w(]|\n *[*/] |{MONEY.pattern}", re.IGNORECASE)
 _SCALING = (cst.Multiply, cst.Divide, cst.FloorDivide, cst.MultiplyAssign, cst.DivideAssign)
 
 
@@ -32,7 +34,7 @@ def is_final(code: Code, ev: Evaluation, one: Judged[Any], kinds: str) -> bool:
         changed = (formula.kinds(one.dialect)[kind] != one.kinds[kind] for formula in formulas for kind in kinds)
         if later.unknown or later.count.is_mixed or any(formula.priced for formula in formulas) or any(changed):
             return False
-    return not _caller_may_amend(code, ev, one, kinds)
+    return not _is_reworked_elsewhere(code, ev, one, kinds)
 
 
 def _later_sums(ev: Evaluation, one: Judged[Any]) -> Iterator[Sum]:
@@ -62,10 +64,15 @@ def _reads_slot(later: Sum, slot: Slot) -> bool:
     return any(not variables.is_target(code, read.node) for read in found)
 
 
+def _target(code: Code, node: cst.CSTNode) -> cst.CSTNode | None:
+    statement = code.statement(node)
+    value = code.parent(node) if isinstance(code.parent(node), cst.Await) else node
+    return statement.target if isinstance(statement, cst.AugAssign) else variables.target_of(code, value)
+
+
 def _looks_priced(code: Code, node: cst.CSTNode) -> bool:
     """The evaluator loses a count in `Decimal(str(total))`, or in a library's pricing function."""
-    statement = code.statement(node)
-    target = statement.target if isinstance(statement, cst.AugAssign) else variables.target_of(code, node)
+    target = _target(code, node)
     uses = variables.uses(code, path_of(target), code.scope(node)) if target else ()
     for use in (node, *uses):
         for outer in code.upwards(use):
@@ -76,14 +83,33 @@ def _looks_priced(code: Code, node: cst.CSTNode) -> bool:
     return False
 
 
-def _caller_may_amend(code: Code, ev: Evaluation, one: Judged[Any], kinds: str) -> bool:
-    """A caller that completes the count itself has no finding, so nothing else would tell of it."""
-    piece, scope = one.fact.site.piece, code.scope(one.fact.site.node)
-    if not any(isinstance(node, cst.Return | cst.Yield) and node.value for node in code.walk(scope)):
+def _is_reworked_elsewhere(code: Code, ev: Evaluation, one: Judged[Any], kinds: str) -> bool:
+    """Not every user of a result is evaluated, and one that completes the count itself has no finding to tell of it."""
+    site = one.fact.site
+    target = path_of(_target(code, site.node) or site.node)
+    if target[:1] == ("self",) and len(target) == 2:
+        name = target[1].lstrip(".")
+    elif any(isinstance(node, cst.Return | cst.Yield) and node.value for node in code.walk(code.scope(site.node))):
+        name = site.piece.name
+    else:
         return False
-    pattern = _THINKING_IN_A_SUM if kinds == "T" else _CACHE_IN_A_SUM
-    return any(user is not ev.root and user.search(pattern) for user in callers(ev, piece))
+    amends = _THINKING_IN_A_SUM if kinds == "T" else _CACHE_IN_A_SUM
+    for user in users(ev, site.piece, name):
+        if user is not ev.root and user.search(amends):
+            return True
+        if user.search(_MAY_PRICE) and any(_looks_priced(*use) for use in _mentions(user, name)):
+            return True
+    return False
 
 
-def callers(ev: Evaluation, piece: Piece) -> list[Piece]:
-    return [user for user in ev._machine.project.users(piece, piece.name) if user is not piece] if piece.name else []
+def _mentions(piece: Piece, name: str) -> Iterator[tuple[Code, cst.CSTNode]]:
+    for statement in tree_of(piece).statements:
+        code = code_at(Site(piece, statement))
+        for node in code.walk(statement):
+            if callee(node) == name or path_of(node)[-1:] == (f".{name}",):
+                yield code, node
+
+
+def users(ev: Evaluation, piece: Piece, name: str) -> list[Piece]:
+    """The other pieces that mention a name which this one defines."""
+    return [user for user in ev._machine.project.users(piece, name) if user is not piece] if name else []

@@ -9,11 +9,12 @@ import libcst as cst
 
 from lint_usage.finding import Edit
 from lint_usage.fixes.edits.code import Code, NoFix
-from lint_usage.fixes.edits.shapes import is_loose, is_sum, links, path_of, terms
+from lint_usage.fixes.edits.shapes import is_loose, is_or_zero, is_sum, links, path_of, terms
 
 #: What stands between two terms on different lines: the operator ends the first line, or starts the last.
 _TRAILING = re.compile(r"(?P<head>[ \t]*[-+][ \t]*(?:#.*)?)\n(?:.*\n)*(?P<indent>[ \t]*)")
 _LEADING = re.compile(r"(?P<head>[ \t]*(?:#.*)?)\n(?:.*\n)*(?P<indent>[ \t]*)[-+](?P<space>[ \t]*)")
+_WHOLE_VALUE_HOLDERS = (cst.Assign, cst.AugAssign, cst.Return, cst.DictElement, cst.Arg)
 
 
 def binds_tightly(code: Code, node: cst.CSTNode) -> bool:
@@ -79,8 +80,10 @@ def drop(code: Code, chain: cst.CSTNode, dropped: Sequence[cst.CSTNode]) -> list
         raise NoFix
     start, end = code.outer(chain)
     is_alone = len(kept) == 1 and "\n" not in code.file.text[start:end]
-    if is_alone and (start, end) != code.extent(chain) and code.line_before(start)[-1:] in " ([":
-        return [code.edit(start, end, code.text(kept[0][0]))]
+    if is_alone and code.line_before(start)[-1:] in " ([=":
+        # The parentheses of the sum, and of its last term, were there for the operators.
+        is_free = isinstance(code.parent(chain), _WHOLE_VALUE_HOLDERS) and is_or_zero(kept[0][0])
+        return [code.edit(start, end, code.file.text[slice(*(code.extent if is_free else code.outer)(kept[0][0]))])]
     cuts: list[tuple[int, int]] = []
     first = code.outer(kept[0][0])[0]
     if terms(chain)[0][0] in dropped:
