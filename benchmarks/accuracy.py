@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 import shutil
+import sys
 import tempfile
 from collections import defaultdict
 from pathlib import Path
@@ -61,7 +62,7 @@ def read_sites() -> list[Site]:
 def findings_in(tool: Tool, release: Path, paths: list[str]) -> list[Finding]:
     if tool is OURS:
         return tool.findings(release, *paths)
-    # The peers follow nothing across files, and most take only a folder. This one holds just the labelled files.
+    # The peers judge file by file, and some take only one path. This folder holds just the labelled files.
     with tempfile.TemporaryDirectory() as scratch:
         for path in paths:
             Path(scratch, path).parent.mkdir(parents=True, exist_ok=True)
@@ -74,9 +75,10 @@ def flagged_by(tool: Tool, sites: list[Site]) -> set[Site]:
     for site in sites:
         by_release[site.pin].append(site)
     flagged: set[Site] = set()
-    for pin, labelled in by_release.items():
-        found = findings_in(tool, unpacked(pin), sorted({str(site.span.path) for site in labelled}))
-        flagged.update(site for site in labelled if any(map(site.is_flagged_by, found)))
+    with click.progressbar(by_release.items(), label=tool.name, file=sys.stderr) as releases:
+        for pin, labelled in releases:
+            found = findings_in(tool, unpacked(pin), sorted({str(site.span.path) for site in labelled}))
+            flagged.update(site for site in labelled if any(map(site.is_flagged_by, found)))
     return flagged
 
 

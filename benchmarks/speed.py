@@ -106,7 +106,8 @@ def hook_on_unrelated_code(bench: Bench) -> None:
         if "libcst" in OURS.run(folder, "check", HOOK, name, PYTHONPROFILEIMPORTTIME="1").stderr:
             imports_libcst.append(pin)
     print_times("The hook on a file that has nothing to do with language models", results)
-    click.echo(f"\nlibcst was imported for: {', '.join(imports_libcst) or 'none of them'}")
+    if results:
+        click.echo(f"\nlibcst was imported for: {', '.join(imports_libcst) or 'none of them'}")
 
 
 def fix_a_copy(release: Path) -> Run:
