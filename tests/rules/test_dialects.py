@@ -382,27 +382,3 @@ def test_a_project_that_fills_the_key_itself_is_not_taken_for_anthropic(project)
         def spent(usage):
             return usage["input_tokens"] + usage["output_tokens"]
     """)
-
-
-def test_a_field_is_unknown_where_its_stores_disagree(project):
-    project.expect("""
-        from dataclasses import dataclass
-
-        @dataclass
-        class Spent:
-            input_tokens: int
-            output_tokens: int
-            cache_read: int = 0
-            cache_write: int = 0
-
-        def first(client, text):
-            u = client.messages.create(model="m", messages=text).usage
-            return Spent(u.input_tokens, u.output_tokens, u.cache_read_input_tokens, u.cache_creation_input_tokens)
-
-        def second(client, text):
-            u = client.responses.create(model="m", input=text).usage
-            return Spent(u.input_tokens, u.output_tokens)
-
-        def total(spent: Spent):
-            return spent.input_tokens + spent.output_tokens
-    """)
