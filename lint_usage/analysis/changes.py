@@ -10,6 +10,7 @@ from enum import Enum
 from typing import Any
 
 from lint_usage.analysis.values import UNKNOWN, Const, Text, Value, options
+from lint_usage.providers.changing import FORMAT_TOKENS
 from lint_usage.source.parsing import Site
 
 
@@ -40,6 +41,10 @@ class Changing(Value):
     def period(self) -> str | None:
         """How often a clock's value changes, or None if it never does within a year."""
         return next((name for name, sample in zip(_PERIODS, self.samples[1:]) if sample != self.samples[0]), None)  # noqa: B905
+
+    @property
+    def fineness(self) -> int:
+        return list(reversed(_PERIODS)).index(self.period) if self.period else -1
 
 
 # A clock's precision is found by experiment: apply the code's own formats and slices to moments this far apart.
@@ -91,6 +96,8 @@ def method_result(value: Changing, name: str, positional: list[Value], keywords:
         return value
     keywords = {key: argument for key, argument in keywords.items() if key != "tzinfo"}
     constants = [argument.value for argument in (*positional, *keywords.values()) if isinstance(argument, Const)]
+    if name == "format" and len(constants) == 1 and isinstance(constants[0], str):
+        name, constants = "strftime", ["".join(FORMAT_TOKENS.get(letter, "") for letter in constants[0])]
     if name not in _PURE_METHODS or len(constants) < len(positional) + len(keywords):
         return UNKNOWN
     if any(isinstance(constant, str) and _WIDE_FIELD.search(constant) for constant in constants):

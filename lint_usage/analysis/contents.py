@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from lint_usage.analysis import access, classes
 from lint_usage.analysis.changes import Cause, Changing, clock, method_result, transformed
 from lint_usage.analysis.facts import Block, Change
 from lint_usage.analysis.machine import Machine
@@ -17,6 +18,7 @@ from lint_usage.analysis.values import (
     Class,
     Const,
     Either,
+    Function,
     Items,
     Loose,
     Object,
@@ -28,6 +30,7 @@ from lint_usage.analysis.values import (
     Text,
     Value,
     known,
+    label,
     options,
 )
 from lint_usage.providers import caching, changing
@@ -42,32 +45,45 @@ _Path = tuple[Site, ...]
 class _Reader:
     def __init__(self, m: Machine, section: str, thorough: bool) -> None:
         self.m, self.section, self.thorough = m, section, thorough
-        self.changes: dict[tuple[Cause, Site], Change] = {}
         self.size, self.open = 0, False
-        self._stack: list[tuple[Value, _Path, bool]] = []
+        #: The value that was encoded as JSON around the one in hand.
+        self._encoded: Value | None = None
+        self._changes: dict[tuple[Cause, Site], tuple[Change, Value | None]] = {}
+        self._stack: list[tuple[Value, _Path, Value | None]] = []
 
     def read(self, value: Value, site: Site) -> Block:
-        self._stack.append((value, (site,), False))
+        self._push((value,), (site,))
         seen: set[Value] = set()
         while self._stack and len(seen) < _MAX_VALUES:
-            value, path, keys_sorted = self._stack.pop()
+            value, path, self._encoded = self._stack.pop()
             if value not in seen:
                 seen.add(value)
-                self._read(value, path, keys_sorted)
-        return Block(self.section, tuple(self.changes.values()), self.size, self.open)
+                self._read(value, path)
+        return Block(self.section, tuple(self._worth_mending()), self.size, self.open)
 
-    def _push(self, values: tuple[Value, ...], path: _Path, keys_sorted: bool) -> None:
-        self._stack += ((value, path, keys_sorted) for value in reversed(values))
+    def _worth_mending(self) -> Iterator[Change]:
+        """JSON with the time in it is a snapshot of live data, which no sorting would keep the same."""
+        snapshots = {encoded for change, encoded in self._changes.values() if encoded and change.value.samples}
+        for change, encoded in self._changes.values():
+            if change.value.cause not in (Cause.JSON, Cause.ORDER) or encoded not in snapshots:
+                yield change
+
+    def _push(self, values: tuple[Value, ...], path: _Path) -> None:
+        self._stack += ((value, path, self._encoded) for value in reversed(values))
 
     def _found(self, value: Changing, path: _Path) -> None:
-        self.changes.setdefault((value.cause, value.site), Change(value, path))
+        # Of the fields of one clock reading, as in `{now.day} {now.minute}`, the finest decides.
+        earlier = self._changes.get((value.cause, value.site))
+        if not earlier or value.fineness > earlier[0].value.fineness:
+            encoded = value.subject if value.cause is Cause.JSON else self._encoded
+            self._changes[value.cause, value.site] = Change(value, path), encoded
 
-    def _read(self, value: Value, path: _Path, keys_sorted: bool) -> None:
+    def _read(self, value: Value, path: _Path) -> None:
         if isinstance(value, Text):
             # Keep where a value enters the text, and one step in each function after that.
             within = len(path) > 1 and value.site is not None and path[0].piece is value.site.piece
             outer = path[1:] if within else path
-            self._push(value.parts, (value.site, *outer) if value.site else path, keys_sorted)
+            self._push(value.parts, (value.site, *outer) if value.site else path)
         elif isinstance(value, Const):
             self._read_constant(value, path)
         elif isinstance(value, Changing):
@@ -76,17 +92,25 @@ class _Reader:
             elif self.thorough and (varies := _key_order_varies(self.m, value.subject, value.site)) is not False:
                 self._found(replace(value, varies=bool(varies)), path)
         elif isinstance(value, Either | Run):
-            self._push(value.options if isinstance(value, Either) else value.elements, path, keys_sorted)
+            self._push(value.options if isinstance(value, Either) else value.elements, path)
         elif isinstance(value, Spread | Sorted):
-            self._push((value.inner,), path, keys_sorted or isinstance(value, Sorted))
+            self._encoded = value.inner if isinstance(value, Sorted) else self._encoded
+            self._push((value.inner,), path)
         elif isinstance(value, OrderOf):
             self._read_order(value.source, value.site, path)
         elif isinstance(value, Items | Record):
-            self._read_container(value, path, keys_sorted)
+            self._read_container(value, path)
         elif isinstance(value, Object):
-            self._read_object(value, path, keys_sorted)
+            self._read_object(value, path)
+        elif isinstance(value, Function) and self.section == "system" and len(path) == 1:
+            # A framework calls it for the prompt, as with `instructions=lambda context: ...`.
+            self._read_result(value, path)
         else:
             self.open = True
+
+    def _read_result(self, function: Function, path: _Path) -> None:
+        result = self.m.lazy(RESULT, lambda: self.m.syntax.invoke(self.m, function, None))
+        self._push((result,), path)
 
     def _read_constant(self, value: Const, path: _Path) -> None:
         if isinstance(value.value, str):
@@ -104,31 +128,35 @@ class _Reader:
                 if found.cause is not Cause.USER or self.section == "tools":
                     self._found(found, (*dict.fromkeys(walks), *path))
 
-    def _read_container(self, value: Items | Record, path: _Path, keys_sorted: bool) -> None:
+    def _read_container(self, value: Items | Record, path: _Path) -> None:
         if self.thorough:
             self.m.force(value)
         if isinstance(value, Items) and value.is_set:
             self._read_order(value, path[0], path[1:])
         shown = (inner for key, inner in value.fields.items() if key not in caching.MARKER_KEYS and key != RUN)
-        ordered = isinstance(value, Items) or (RUN in value.fields and not keys_sorted)
-        self._push((*([value.fields[RUN]] if ordered else []), *shown, *value.rest), path, keys_sorted)
+        ordered = isinstance(value, Items) or (RUN in value.fields and self._encoded is None)
+        self._push((*([value.fields[RUN]] if ordered else []), *shown, *value.rest), path)
 
-    def _read_object(self, value: Object, path: _Path, keys_sorted: bool) -> None:
-        forced = self.m.force(value) if self.thorough and not value.built else known(value)
+    def _read_object(self, value: Object, path: _Path) -> None:
+        # What is named as a system prompt is judged as one, unless it is seen to land elsewhere.
+        wanted = self.thorough or access.names_system_prompt(label(value))
+        forced = self.m.force(value) if wanted and not value.built else known(value)
         if forced is not value:
-            self._push((forced,), path, keys_sorted)
+            self._push((forced,), path)
         elif value.built and self.section == "tools":
-            shown = (inner for key, inner in value.entries() if key in caching.SCHEMA_KEYS or key == "description")
-            self._push(tuple(shown), path, keys_sorted)
+            shown = (inner for key, inner in value.entries() if key in caching.TOOL_KEYS)
+            self._push(tuple(shown), path)
         elif value.built and "Template" in value.type_name:
-            self._push(value.arguments, path, keys_sorted)
+            self._push(value.arguments, path)
+        elif self.thorough and value.cls and (shows := classes.method(self.m, value.cls.piece, "__str__")):
+            self._read_result(Function(shows, receiver=value), path)
         elif named := _named_change(value):
             self._found(named, path)
             return
         self.open |= forced is value
         # Frameworks hand tool lists down through many layers, so only a request in sight asks for its callers.
         opens = self.thorough and (self.section != "tools" or (Topic.REQUESTS in self.m.topics and not self.m.via.prompts))
-        if forced is value and opens and (given := _parameter_behind(value)):
+        if opens and (given := _parameter_behind(value) if forced is value else _record_behind(value)):
             self.m.open_parameters[given] = None
 
 
@@ -137,6 +165,14 @@ def _parameter_behind(value: Object) -> tuple[Piece, str] | None:
     *steps, top = value.lineage()
     is_part = all(not link.by_attribute or link.name in ("strip", "items", "values") for link in steps)
     return (top.parameter_of, top.name) if top.parameter_of and top.parameter_of.kind == "def" and is_part else None
+
+
+def _record_behind(value: Object) -> tuple[Piece, str] | None:
+    """The parameter of which a value is a declared field, as for a dataclass that carries the prompt."""
+    record = value.parent
+    if not (record and record.parameter_of and record.cls and value.name in classes.declarations(record.cls.piece)):
+        return None
+    return record.parameter_of, record.name
 
 
 def _template_clocks(template: str, site: Site) -> Iterator[Changing]:
@@ -173,7 +209,7 @@ def _key_order_varies(m: Machine, subject: Value, site: Site, depth: int = 0) ->
     verdicts: list[bool | None] = [False]
     for value in options(m.force(subject)) if depth < 6 else ():
         if isinstance(value, Record):
-            if any(disorder(m, value, site)):
+            if any(found.cause is not Cause.USER for found, _ in disorder(m, value, site)):
                 return True
             notes = value.fields.get(RUN)
             walked = (

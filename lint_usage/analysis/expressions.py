@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 import libcst as cst
 
@@ -13,7 +13,7 @@ from lint_usage.analysis.assignments import SYMBOLS, assign, key_of, subscript_k
 from lint_usage.analysis.calls import call
 from lint_usage.analysis.changes import Changing, method_result, text, transformed
 from lint_usage.analysis.counts import Count
-from lint_usage.analysis.joins import join, present
+from lint_usage.analysis.joins import count_in, join, present
 from lint_usage.analysis.library import eventually
 from lint_usage.analysis.loops import run_loop
 from lint_usage.analysis.machine import Machine, Scope
@@ -39,8 +39,10 @@ from lint_usage.analysis.values import (
 
 _KEYWORD_CONSTANTS = {"None": NONE, "True": Const(True), "False": Const(False)}
 _LONGEST_KEY = 200
-#: The elements of a literal beyond these are data, which is not evaluated.
+#: Beyond this many elements of a display, plain literals are data and are passed over.
 _MAX_ELEMENTS = 500
+_DATA = (cst.SimpleString, cst.BaseNumber, cst.List, cst.Tuple, cst.Dict)
+_Element = TypeVar("_Element", cst.BaseElement, cst.BaseDictElement)
 
 
 def _name(m: Machine, node: cst.Name) -> Value:
@@ -191,12 +193,19 @@ def _walrus(m: Machine, node: cst.NamedExpr) -> Value:
     return value
 
 
+def _worth_reading(elements: Sequence[_Element]) -> list[_Element]:
+    return [*elements[:_MAX_ELEMENTS], *(e for e in elements[_MAX_ELEMENTS:] if not isinstance(e.value, _DATA))]
+
+
 def _sequence(m: Machine, node: cst.List | cst.Tuple | cst.Set) -> Value:
     found: list[Value] = []
-    for element in node.elements[:_MAX_ELEMENTS]:
+    for element in _worth_reading(node.elements):
         value = m.eval(element.value)
         found += walked(value, m.site(element)) if isinstance(element, cst.StarredElement) else (value,)
     found += [Spread(UNKNOWN)] * (len(node.elements) > _MAX_ELEMENTS)
+    if m.counting and len(found) == 2 and count_in(found[1]) and isinstance(key := key_of(m, found[0]), str):
+        # A pair of a key and its value, as telemetry code yields them.
+        access.note_entry(m, Record(), key, found[1], m.site(node.elements[-1].value))
     return _listed(m, Items(tuple(found), m.site(node), isinstance(node, cst.Set)))
 
 
@@ -213,7 +222,7 @@ def _put(m: Machine, record: Record, key: cst.BaseExpression, value: cst.BaseExp
 
 def _dict(m: Machine, node: cst.Dict) -> Value:
     record = Record(m.site(node))
-    for element in node.elements[:_MAX_ELEMENTS]:
+    for element in _worth_reading(node.elements):
         if isinstance(element, cst.DictElement):
             _put(m, record, element.key, element.value)
         else:

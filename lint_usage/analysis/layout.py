@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from itertools import count, islice, product
+from itertools import count, cycle, islice, product
 
 from lint_usage.analysis import access
 from lint_usage.analysis.contents import read_block
@@ -41,7 +41,11 @@ _ROLE_NAMES = {"human": "user", "ai": "assistant", "model": "assistant", "tool":
 def in_sequence(parts: Iterable[Layouts]) -> Layouts:
     layouts: Layouts = [[]]
     for part in parts:
-        layouts = [head + tail for head, tail in islice(product(layouts, part or [[]]), _MAX_LAYOUTS)]
+        tails = part or [[]]
+        # Where there are too many combinations, each choice is still kept in one of them.
+        few = len(layouts) * len(tails) <= _MAX_LAYOUTS
+        pairs = product(layouts, tails) if few else zip(cycle(layouts), cycle(tails))
+        layouts = [head + tail for head, tail in islice(pairs, _MAX_LAYOUTS)]
     return layouts
 
 
@@ -58,7 +62,12 @@ def role_of(m: Machine, value: Mutable) -> str | None:
     return roles.pop() if len(roles) == 1 and roles <= {"system", "user", "assistant"} else "unknown"
 
 
-def breakpoint_of(m: Machine, marker: Value, site: Site) -> Breakpoint | None:
+def is_cache_point(value: Mutable) -> bool:
+    names = (value.type_name.rpartition(".")[2], label(value))
+    return "cachePoint" in value.fields or not caching.MARKER_TYPES.isdisjoint(names)
+
+
+def breakpoint_of(m: Machine, marker: Value, site: Site, owner: Mutable | None = None) -> Breakpoint | None:
     if marker is MISSING or not access.is_marker(m, marker):
         return None
     ttls = set()
@@ -67,7 +76,7 @@ def breakpoint_of(m: Machine, marker: Value, site: Site) -> Breakpoint | None:
             is_whole = not one.rest and (isinstance(one, Record) or (isinstance(one, Object) and one.built))
             for ttl in options(m.force(one.fields.get("ttl", MISSING if is_whole else UNKNOWN))):
                 ttls.add("5m" if is_blank(ttl) else str(ttl.value) if type(ttl) is Const else "?")
-    return Breakpoint(site, frozenset(ttls))
+    return Breakpoint(site, frozenset(ttls), owner=owner)
 
 
 class Layout:
@@ -117,12 +126,15 @@ class Layout:
     def _mapping(self, value: Mutable, section: str, message: int, site: Site) -> Layouts:
         fields, short_name = value.fields, value.type_name.rpartition(".")[2]
         place = value.site or site
-        mark = breakpoint_of(self.m, fields.get("cache_control", MISSING), value.sites.get("cache_control", place))
-        if "cachePoint" in fields or short_name in caching.MARKER_TYPES or label(value) in caching.MARKER_TYPES:
-            point = breakpoint_of(self.m, fields.get("cachePoint", value), place)
+        marker = fields.get("cache_control", MISSING)
+        mark = breakpoint_of(self.m, marker, value.sites.get("cache_control", place), value)
+        if is_cache_point(value):
+            point = breakpoint_of(self.m, fields.get("cachePoint", value), place, value)
             return [[Block(section if section != "messages" else "unknown", breakpoint=point, message=message)]]
         if short_name in caching.MARKED_BLOCK_TYPES and not is_blank(fields.get("cache", UNKNOWN)):
             mark = Breakpoint(place, frozenset({"?"}))
+        if caching.OPENAI_MARKER in fields:
+            mark = Breakpoint(value.sites.get(caching.OPENAI_MARKER, place), frozenset({"?"}))
         if section == "tools":
             if "tools" in fields and not mark:
                 return self.blocks(fields["tools"], section, message, site)

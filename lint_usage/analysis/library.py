@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
+import libcst as cst
+
 from lint_usage.analysis import access, arithmetic, classes, conditions, usage
+from lint_usage.analysis.annotations import annotated
 from lint_usage.analysis.arguments import Arguments, put_keywords
 from lint_usage.analysis.arithmetic import Operand
 from lint_usage.analysis.assignments import key_of
-from lint_usage.analysis.changes import Cause, Changing, clock, method_result, text, transformed
+from lint_usage.analysis.changes import Cause, Changing, clock, is_changing, method_result, text, transformed
 from lint_usage.analysis.counts import CACHE_ROLES, Count
 from lint_usage.analysis.joins import count_in, each, join, present
 from lint_usage.analysis.machine import Machine
@@ -41,12 +45,15 @@ from lint_usage.analysis.values import (
     Record,
     Sorted,
     Spread,
+    Text,
     Value,
     is_string,
     known,
 )
 from lint_usage.providers import changing
 from lint_usage.providers.dialects import guess_role, is_within
+
+_DECIMAL = re.compile(r"\d{1,20}(?:\.\d+)?(?:e-\d+)?")
 
 
 def eventually(m: Machine, value: Value, operation: Callable[[Value], Value], is_sequence: bool = False) -> Value:
@@ -79,6 +86,11 @@ def looked_up(m: Machine, owner: Value, args: Arguments, how: str) -> Value:
     if found is MISSING and guess_role(key) in CACHE_ROLES:
         # The code asks for the cache counts. If this record lacks them, the fault is where it was made.
         return UNKNOWN
+    if m.streamed and usage.is_always_there(found):
+        return found
+    if found is not MISSING and is_changing(default):
+        # `row.get("id", uuid4())` stands in for a stored value that is nearly always there.
+        return present(found, UNKNOWN)
     fallback = count_in(default) or isinstance(default, Object) or NOTHING is found
     return present(join((found, _loose(default))) if fallback else found, _loose(default))
 
@@ -108,6 +120,10 @@ def _numeric(m: Machine, args: Arguments) -> Value:
     def convert(value: Value) -> Value:
         if isinstance(value, Changing):
             return transformed(value, lambda sample: int(sample) if isinstance(sample, float) else sample)
+        if isinstance(value, Text) and len(value.parts) == 1 and (count := count_in(value.parts[0])):
+            return count.defaulted()
+        if type(value) is Const and isinstance(value.value, str) and _DECIMAL.fullmatch(value.value):
+            return Const(float(value.value), value.site)
         return value.defaulted() if isinstance(value, Count) else value
 
     first = known(args.at(0))
@@ -126,7 +142,16 @@ def _sum(m: Machine, args: Arguments) -> Value:
     terms = [*elements(m, constant(m, args.at(0))), *args.positional[1:]]
     if not any(map(count_in, terms)):
         return UNKNOWN
+    if exact_elements(constant(m, args.at(0))) is None:
+        terms = [each(term, lambda one: one.optional() if isinstance(one, Count) else one) for term in terms]
     return arithmetic.add(m, [Operand(present(term), args.site) for term in terms], args.site)
+
+
+def _cast(m: Machine, args: Arguments) -> Value:
+    value, node = known(args.at(1)), args.sites[0].node if 0 in args.sites else None
+    if isinstance(value, Object) and isinstance(node, cst.BaseExpression):
+        return value if value.annotation or value.built or value.is_global else annotated(m, value, node)
+    return value
 
 
 def _str(m: Machine, args: Arguments) -> Value:
@@ -249,6 +274,7 @@ def _decode_json(m: Machine, args: Arguments) -> Value:
         return source.payload
     decoded = Object("loads", source if isinstance(source, Object) else None, args.site)
     decoded.arguments = (source,)
+    usage.note_decoded(m, decoded)
     return decoded
 
 
@@ -258,12 +284,11 @@ def _encode_json(m: Machine, name: str, args: Arguments) -> Value:
     if name == "orjson.dumps":
         is_sorted = "SORT_KEYS" in args.site.code
     subject = args.at(0)
-    unsorted = (
-        () if is_sorted or args.spreads else (Changing(Cause.JSON, args.site, "JSON", m.frame.once, subject=subject),)
-    )
-    encoded = m.lazy(
-        "dumps", lambda: text((Sorted(subject) if is_sorted else subject, *unsorted), None), site=args.site
-    )
+    # The order of the keys is judged once, as this call's fault, and not again in what is encoded.
+    parts: tuple[Value, ...] = (Sorted(subject),)
+    if not is_sorted and not args.spreads:
+        parts += (Changing(Cause.JSON, args.site, "JSON", m.frame.once, subject=subject),)
+    encoded = m.lazy("dumps", lambda: text(parts, None), site=args.site)
     encoded.payload, encoded.arguments = subject, (subject,)
     return encoded
 
@@ -283,7 +308,7 @@ def _changing_call(m: Machine, name: str, args: Arguments) -> Value | None:
     if name in changing.PER_PROCESS_CALLS:
         is_number = isinstance(first := args.at(0), Const) and not is_string(first)
         return None if is_number else Changing(Cause.RANDOM, site, f"{name}()", once=True)
-    if name in changing.RANDOM_CALLS or _is_random(m, name):
+    if name in changing.RANDOM_CALLS or _is_random(m, name, args):
         value = Changing(Cause.RANDOM, site, f"{name}()", once)
         if name.endswith(".shuffle"):
             for shuffled in lists_in(args.at(0)):
@@ -296,10 +321,10 @@ def _changing_call(m: Machine, name: str, args: Arguments) -> Value | None:
     return None
 
 
-def _is_random(m: Machine, name: str) -> bool:
-    if not is_within(name, changing.RANDOM_MODULES) or not changing.NOT_RANDOM.isdisjoint(name.split(".")):
+def _is_random(m: Machine, name: str, args: Arguments) -> bool:
+    if not is_within(name, changing.RANDOM_MODULES) or (args.values and changing.NOT_RANDOM & set(name.split("."))):
         return False
-    return name.startswith("secrets") or "random.seed(" not in m.frame.piece.file.text
+    return name.startswith("secrets") or ".seed(" not in m.frame.piece.file.text
 
 
 def listing(args: Arguments, what: str) -> Items:
@@ -328,8 +353,12 @@ _FUNCTIONS: dict[str, Callable[[Machine, Arguments], Value]] = {
     "filter": lambda m, args: Items((OrderOf(args.at(1), args.site), Spread(args.at(1))), args.site),
     "dict.fromkeys": _fromkeys,
     "super": _super,
-    "typing.cast": lambda m, args: args.at(1),
-    "typing_extensions.cast": lambda m, args: args.at(1),
+    "re.sub": lambda m, args: text((args.at(2), args.at(1)), args.site) if is_changing(args.at(1)) else UNKNOWN,
+    "io.StringIO": lambda m, args: Items(tuple(args.positional), args.site),
+    "typing.cast": _cast,
+    "typing_extensions.cast": _cast,
+    "asyncio.gather": lambda m, args: Items((Spread(Items(tuple(args.positional), None)),) if args.open else tuple(args.positional), args.site),
+    "urllib.request.urlopen": _first,
     "copy.copy": lambda m, args: copied(m, args.at(0), deep=False),
     "copy.deepcopy": lambda m, args: copied(m, args.at(0), deep=True),
     **dict.fromkeys(("next", "anext"), _next),

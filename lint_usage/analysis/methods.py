@@ -121,7 +121,9 @@ def _view(pick: Callable[[Value, Value, Arguments], Value]) -> Method:
 
     def view(m: Machine, owner: Value, args: Arguments) -> Value | None:
         owner = constant(m, owner)
-        if isinstance(owner, Object):
+        if isinstance(owner, Object) and m.counting and ANY_KEY in owner.fields:
+            entries = dict(owner.entries())
+        elif isinstance(owner, Object):
             entries = access.usage_entries(m, owner, args.site) if usage.is_usage(owner) else {}
             if usage.is_usage(owner) and not entries:
                 usage.escape(m, args.site, "kept", owner)
@@ -227,6 +229,8 @@ _METHODS: dict[str, Method] = {
     "values": _view(lambda key, value, args: value),
     "append": _append,
     "add": _add,
+    "write": _add,
+    "getvalue": lambda m, owner, args: text((owner,), args.site) if isinstance(owner, Items) else None,
     "extend": _extend,
     "insert": _insert,
     "sort": _sort,

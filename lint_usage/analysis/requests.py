@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from lint_usage.analysis import access
 from lint_usage.analysis.arguments import Arguments, keyword, keyword_record
 from lint_usage.analysis.changes import clock, method_result
+from lint_usage.analysis.contents import read_block
 from lint_usage.analysis.facts import Block, Breakpoint, Request
 from lint_usage.analysis.joins import present
-from lint_usage.analysis.layout import Layout, Layouts, breakpoint_of, in_sequence, role_of, settled
+from lint_usage.analysis.layout import Layout, Layouts, breakpoint_of, in_sequence, is_cache_point, role_of, settled
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import constant
 from lint_usage.analysis.sequences import elements
@@ -22,6 +23,7 @@ from lint_usage.analysis.values import (
     Mutable,
     Object,
     Record,
+    Run,
     Text,
     Value,
     is_blank,
@@ -117,7 +119,9 @@ def _lay_out(m: Machine, api: Api, body: Mutable, site: Site) -> Layouts:
         for value, place in _part(m, body, keys, site)
     )
     layouts = [_switched(m, settled(blocks), body) for blocks in layouts]
-    automatic = breakpoint_of(m, body.fields.get("cache_control", MISSING), body.sites.get("cache_control", site))
+    extra = known(body.fields.get("extra_body", MISSING))
+    holder = extra if isinstance(extra, Record) and "cache_control" in extra.fields else body
+    automatic = breakpoint_of(m, holder.fields.get("cache_control", MISSING), holder.sites.get("cache_control", site))
     last = [Block("unknown", breakpoint=automatic._replace(implied=True), message=-1)] if automatic else []
     return [blocks + last for blocks in layouts]
 
@@ -167,21 +171,31 @@ def note_prompts(m: Machine, callee: str, args: Arguments, in_project: bool = Tr
         or (is_agent and key in caching.AGENT_KEYWORDS)
         or ("sys" in key and access.names_system_prompt(key))
     ]
-    clocks = [key for key in caching.CLOCK_SWITCHES if not is_blank(args.keywords.get(key, MISSING))]
+    clocks = [key for key in caching.CLOCK_SWITCHES if _is_on(m, args.keywords.get(key, MISSING))]
     takes_tools = "tools" in args.keywords and (is_agent or not in_project)
-    if m.muted or not (system or clocks or takes_tools):
+    marks_messages = "cache_control" in args.keywords and isinstance(known(args.at(0)), Items) and not in_project
+    if m.muted or not (system or clocks or takes_tools or marks_messages or (is_agent and "model" in args.keywords)):
         return False
     body = Record(args.site)
     body.fields, body.sites = dict(args.keywords), {key: args.sites[key] for key in args.keywords}
+    if is_agent and _switches(m, body):
+        system += caching.SWITCHED_AGENT_KEYWORDS
+    if marks_messages:
+        body.fields["messages"] = args.at(0)
     for key in clocks:
         now = clock(args.sites[key], "datetime", once=False)
         shown = args.keywords.get(caching.CLOCK_SWITCHES[key])
         body.fields[key] = method_result(now, "strftime", [constant(m, shown)], {}) if shown else now
-    api = _FRAMEWORK._replace(system=(*system, *clocks), messages=())
+    api = _FRAMEWORK._replace(system=(*system, *clocks), messages=("messages",) if marks_messages else ())
     layouts = _lay_out(m, api, body, args.site)
     switched = any(block.breakpoint and block.breakpoint.implied for block in layouts[0])
     m.emit(Request(api if switched else None, args.site, layouts, 2 if switched else 0, loops=m.loops))
     return any(block.changes for blocks in layouts for block in blocks)
+
+
+def _is_on(m: Machine, switch: Value) -> bool:
+    """Code that only hands a switch on has not chosen it."""
+    return type(value := constant(m, switch)) is Const and bool(value.value)
 
 
 def _is_message(m: Machine, value: Value) -> bool:
@@ -191,7 +205,7 @@ def _is_message(m: Machine, value: Value) -> bool:
             len(value.elements) == 2 and label(value.elements[0]) == "system" and isinstance(value.elements[0], Const)
         )
     return isinstance(value, Mutable) and (
-        role_of(m, value) == "system" or not caching.MARKER_KEYS.isdisjoint(value.fields)
+        role_of(m, value) == "system" or "cache_control" in value.fields or is_cache_point(value)
     )
 
 
@@ -204,9 +218,15 @@ def _unsent(m: Machine, kind: str, value: Value, site: Site) -> tuple[str, int] 
     if kind == "schema":
         return ("tools", 0) if "name" in value.fields or "Tool" in value.type_name else None
     if kind == "list":
-        is_part = value.held_in and value.held_in[1] in ("", "content", "system", "tools", "messages")
+        key = value.held_in[1] if value.held_in else None
+        if key and access.names_system_prompt(key):
+            return "system", 1
+        is_part = key in ("", "content", "system", "tools", "messages")
         marked = (_is_message(m, one) for one in reachable(value, limit=30) if one is not value)
         return ("messages", 1) if not is_part and any(marked) else None
+    if kind == "block" and isinstance(value, Record) and caching.BLOCK_KEYS.isdisjoint(value.fields):
+        # `cache_control` is also an option of a whole request.
+        return ("request", 1) if "messages" in value.fields else None
     is_yielded = value.held_in and isinstance(value.held_in[0], Items)
     return ("messages", 0) if not is_yielded and _is_message(m, value) else None
 
@@ -222,9 +242,16 @@ def judge_unsent(m: Machine) -> None:
                 continue
             done.add((value, kind))
             section, evidence = found
-            layouts = [settled(blocks) for blocks in Layout(m, site).blocks(value, section)]
-            if kind == "list" and isinstance(value, Items) and _holds_tools(value):
+            if kind == "schema" and isinstance(value, Mutable):
+                # Much else has a name and a schema, so only what surely belongs to a tool is read.
+                shown = tuple(inner for key, inner in value.entries() if key in caching.TOOL_KEYS)
+                layouts = [[read_block(m, "tools", Run(shown), site)]]
+            elif section == "request" and isinstance(value, Record):
+                layouts = _lay_out(m, apis.UNNAMED, value, site)
+            elif kind == "list" and isinstance(value, Items) and _holds_tools(value):
                 layouts = Layout(m, site).blocks(value, "tools")
+            else:
+                layouts = [settled(blocks) for blocks in Layout(m, site).blocks(value, section)]
             m.emit(Request(None, site, layouts, evidence))
 
 

@@ -92,7 +92,8 @@ def exact_elements(value: Value) -> tuple[Value, ...] | None:
     return None
 
 
-def element_at(m: Machine, sequence: Items, index: int) -> Value:
+def element_at(m: Machine, sequence: Items, index: int, around: tuple[Value, ...] = ()) -> Value:
+    """`around` holds the lists that this one is spread in, of which it may itself be one."""
     run = [element for element in sequence.elements if not isinstance(element, OrderOf)]
     ahead = run[: index + 1] if index >= 0 else run[index:]
     if not any(isinstance(element, Spread) for element in ahead):
@@ -106,8 +107,8 @@ def element_at(m: Machine, sequence: Items, index: int) -> Value:
         for option in options(element.inner):
             if not isinstance(option, Items | Run):
                 found += elements(m, option)
-            elif option.elements:
-                found.append(element_at(m, Items(option.elements, None), index))
+            elif option.elements and option not in around:
+                found.append(element_at(m, Items(option.elements, None), index, (*around, option)))
     return join(found) if found else UNKNOWN
 
 

@@ -7,6 +7,10 @@ import re
 MARKER_KEYS = frozenset({"cache_control", "cachePoint"})
 #: Constructors of a list element that marks all that comes before it.
 MARKER_TYPES = frozenset({"CachePoint", "create_cache_point"})
+#: OpenAI accepts any number of these, with lifetimes in any order.
+OPENAI_MARKER = "prompt_cache_breakpoint"
+#: A content block, a message or a tool has one of these.
+BLOCK_KEYS = frozenset({"type", "text", "content", "name", "cachePoint"})
 MAX_BREAKPOINTS = 4
 TTLS = ("5m", "1h")
 #: No model caches a shorter prefix.
@@ -40,6 +44,11 @@ NOT_PROMPT_TEXT = re.compile(r"_(id|path|file|hash|key|role|name|at|time|version
 #: Constructors of agents, and their keywords that make up the system prompt.
 AGENT_TYPES = re.compile(r"(Agent|Team|create_(react_|deep_)?agent)$")
 AGENT_KEYWORDS = ("instructions", "instruction", "additional_context", "system_prompt_blocks")
+#: Part of the system prompt only in the frameworks that have a cache switch. Elsewhere it is for other agents to read.
+SWITCHED_AGENT_KEYWORDS = ("description", "expected_output")
 SYSTEM_DECORATORS = frozenset({"system_prompt", "instructions"})
 TOOL_DECORATORS = frozenset({"tool", "tool_plain", "function_tool", "beta_tool", "beta_async_tool"})
+#: Calls that describe a tool's parameter.
+FIELD_TYPES = frozenset({"Field", "Query", "Depends"})
 SCHEMA_KEYS = frozenset({"parameters", "input_schema", "inputSchema", "parameters_json_schema", "params_json_schema"})
+TOOL_KEYS = SCHEMA_KEYS | {"description"}

@@ -30,8 +30,12 @@ TEMPLATE_CLOCK = re.compile(
     r"""\{\{[^{}]*?\b(?:utc)?now\(\)(?:\.strftime\(\s*["'](?P<format>[^"']*)|\.(?P<member>\w+))?"""
 )
 
+#: The fields of the formats that arrow and pendulum take, as `strftime` has them.
+FORMAT_TOKENS = {"s": "%S", "m": "%M", "h": "%I", "H": "%H", "D": "%d", "d": "%a", "M": "%m", "Y": "%Y"}
+
 RANDOM_CALLS = frozenset({"uuid.uuid1", "uuid.uuid4", "uuid.uuid7", "os.urandom", "id"})
 RANDOM_MODULES = ("random", "secrets", "numpy.random")
+#: Given an argument, these make nothing random.
 NOT_RANDOM = frozenset({"seed", "Random", "default_rng", "RandomState", "compare_digest"})
 #: Fixed within a process, and different in the next.
 PER_PROCESS_CALLS = frozenset({"os.getpid", "hash"})
@@ -55,7 +59,7 @@ FIXED_ORDER = re.compile(
     r"^(model_dump|dict|to_dict|asdict|_asdict|read_text|read_bytes|open|safe_load|load)$|schema|^parameters$", re.I
 )
 
-REQUEST_VALUE = re.compile(r"(?:^|_)(?:request|req|trace|correlation|span)_?id$", re.IGNORECASE)
+REQUEST_VALUE = re.compile(r"(?:^|[_-])(?:request|req|trace|correlation|span)[_-]?id$", re.IGNORECASE)
 USER_VALUE = re.compile(
     r"(?:^|_)(?:user|customer|member|session|conversation|thread)_?(?:id|name|email|(?:first|full|display)_name)$",
     re.IGNORECASE,

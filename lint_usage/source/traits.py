@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from functools import cached_property
 
@@ -20,6 +21,7 @@ def _imports_any(modules: set[str]) -> re.Pattern[bytes]:
 _INCLUSIVE = [dialect for dialect in DIALECTS.values() if not dialect.exclusive]
 _INCLUSIVE_INPUT_TOKENS = _imports_any({m for d in _INCLUSIVE if "input_tokens" in d.fields for m in d.modules})
 _OTHER_PROVIDERS = _imports_any({m for d in _INCLUSIVE if d.vendor != "any" for m in d.modules} | {"langchain_openai"})
+_TEST_PATH = re.compile(r"(?:^|/)(?:(?:\w+_)?tests?/|test_[^/]*$|\w+_test\.py$|conftest\.py$)")
 _CALLS_CLAUDE = re.compile(rb"Anthropic\w*\(|ChatBedrock|api\.anthropic\.com|bedrock-runtime")
 _BREAKPOINT = re.compile(
     "|".join(
@@ -40,6 +42,9 @@ class Traits:
     def _any(self, pattern: re.Pattern[bytes], *needles: bytes) -> bool:
         files = map(self._project.data, self._project.paths)
         return any(any(needle in data for needle in needles) and pattern.search(b"\n" + data) for data in files)
+
+    def is_test(self, path: str) -> bool:
+        return bool(_TEST_PATH.search(os.path.relpath(path, self._project.root).replace(os.sep, "/")))
 
     @cached_property
     def sets_breakpoint(self) -> bool:
@@ -77,4 +82,4 @@ class Traits:
 
     @cached_property
     def accumulates_usage(self) -> bool:
-        return self._any(re.compile(rb"_tokens[\"']?\]?\s*\+=|usage\.add\(|usage\s*\+="), b"_tokens", b"usage")
+        return self._any(re.compile(rb"_tokens[\"']?\]?\s*\+=|\+= [\w.]*usage\b|usage\.add\(|usage\s*\+="), b"_tokens", b"usage")

@@ -81,7 +81,8 @@ IMPORTS = """
             history: list
 
         async def send(turn: Turn):
-            return await llm.chat(turn.preamble, turn.history)
+            system = [{"type": "text", "text": turn.preamble, "cache_control": {"type": "ephemeral"}}]
+            return await llm.client.messages.create(model="m", system=system, messages=turn.history)
 
         async def answer(history):
             return await send(Turn(f"{RULES} Run {uuid.uuid4()}", history))  # expect: LU302

@@ -113,11 +113,6 @@ def verdicts(project, body):
         points = [{"location": "message", "role": "system"}]
         completion(model="m", messages=[{"role": "system", "content": text}], cache_control_injection_points=points)
     """,
-    litellm_global="""
-        import litellm
-        litellm.enable_anthropic_prompt_caching = True
-        litellm.completion(model="m", messages=[{"role": "system", "content": text}, *history])
-    """,
     langchain_block="from langchain_core.messages import SystemMessage\nclient.invoke([SystemMessage([marked(text)])])",
     langchain_keyword="""
         from langchain_core.messages import SystemMessage

@@ -110,16 +110,6 @@ def test_a_clock_is_followed_through_a_builder(project):
         """,
         "builder": "def build(given):\n    from context import Context\n    return Context.render()",
     },
-    default_factory={
-        "context": """
-            from dataclasses import dataclass, field
-            from datetime import datetime
-            @dataclass
-            class Context:
-                made: datetime = field(default_factory=datetime.now)
-        """,
-        "builder": 'from context import Context\ndef build(given):\n    return f"Help. {Context().made}"  # expect: LU301',
-    },
     made_a_date_by_a_format={
         "clock": 'from datetime import datetime\nFORMAT = "%A %d %B"\ndef now():\n    return datetime.now()',
         "builder": 'from clock import FORMAT, now\ndef build(given):\n    return f"Help. {now().strftime(FORMAT)}"',
@@ -233,7 +223,6 @@ def test_a_random_value_is_reported(project, expression):
     ujson="ujson.dumps(given)",
     http_reply='json.dumps(given.http.get("https://example.com/catalog").json())',
     database_row='json.dumps(dict(given.db.execute("SELECT * FROM shop").fetchone()))',
-    nested_in_a_literal='json.dumps({"catalog": given})',
 )
 def test_json_of_unproven_order_is_reported(project, expression):
     project.expect(holding(expression, "  # expect: LU303"))

@@ -35,7 +35,8 @@ from lint_usage.analysis.loops import is_bounded
 from lint_usage.analysis.machine import Loop
 from lint_usage.analysis.values import Claim, Const, Loose, Mutable, Object, Value, inside, known, options
 from lint_usage.finding import Confidence
-from lint_usage.providers.caching import MAX_BREAKPOINTS, TTLS
+from lint_usage.providers.apis import Caching
+from lint_usage.providers.caching import MAX_BREAKPOINTS, SYSTEM_ROLES, TTLS
 from lint_usage.rules.problem import Problem
 
 _REQUEST_KEYS = frozenset({"messages", "system", "params"})
@@ -43,8 +44,9 @@ _REQUEST_KEYS = frozenset({"messages", "system", "params"})
 
 def check(ev: Evaluation) -> Iterator[Problem]:
     for request in ev.facts(Request):
-        for layout in request.layouts:
-            marks = [block.breakpoint for block in layout if block.breakpoint]
+        is_lenient = request.api and request.api.caching is Caching.AUTOMATIC and "?" in _lifetimes(request)
+        for layout in () if is_lenient else request.layouts:
+            marks = _set_together(ev, [block.breakpoint for block in layout if block.breakpoint])
             yield from _check_lifetimes(marks)
             if len(marks) > MAX_BREAKPOINTS and not ev.facts(Unmark):
                 yield Problem(
@@ -55,7 +57,8 @@ def check(ev: Evaluation) -> Iterator[Problem]:
                     tuple((mark.site, "another breakpoint") for mark in marks[:MAX_BREAKPOINTS]),
                 )
     for marker in () if ev.facts(Unmark) else ev.facts(Marker):
-        if loop := next((loop for loop in reversed(marker.loops) if _piles_up(marker, loop)), None):
+        piling = (loop for loop in reversed(marker.loops) if _piles_up(marker, loop) and not _copies(ev, marker, loop))
+        if loop := next(piling, None):
             yield Problem(
                 marker.site,
                 Confidence.MEDIUM,
@@ -64,6 +67,23 @@ def check(ev: Evaluation) -> Iterator[Problem]:
                 ((loop.site, "nothing limits this loop"),),
                 fault=loop.site,
             )
+
+
+def _set_together(ev: Evaluation, marks: list[Breakpoint]) -> list[Breakpoint]:
+    """Leave out each breakpoint that is set under the opposite of a test that an earlier one needs."""
+    claims = {marker.owner: marker.claims for marker in ev.facts(Marker)}
+    holding: set[Claim] = set()
+    together = []
+    for mark in marks:
+        needed = claims.get(mark.owner, ()) if mark.owner else ()
+        if holding.isdisjoint(claim._replace(holds=not claim.holds) for claim in needed):
+            holding.update(needed)
+            together.append(mark)
+    return together
+
+
+def _lifetimes(request: Request) -> set[str]:
+    return {ttl for layout in request.layouts for block in layout if block.breakpoint for ttl in block.breakpoint.ttls}
 
 
 def _check_lifetimes(marks: list[Breakpoint]) -> Iterator[Problem]:
@@ -85,6 +105,12 @@ def _piles_up(marker: Marker, loop: Loop) -> bool:
     if is_bounded(loop) or _is_from_item(marker.value, loop) or any(_limits(claim, loop) for claim in claims):
         return False
     return _is_from_item(marker.owner, loop) or any(_holds(grown, marker.owner) for grown in loop.grown)
+
+
+def _copies(ev: Evaluation, marker: Marker, loop: Loop) -> bool:
+    """Whether the loop only copies an item that was marked before it."""
+    earlier = (other for other in ev.facts(Marker) if other.site == marker.site and loop not in other.loops)
+    return any(_is_from_item(other.owner, loop) for other in earlier)
 
 
 def _is_from_item(value: Value, loop: Loop) -> bool:
@@ -112,6 +138,9 @@ def _limits(claim: Claim, loop: Loop) -> bool:
     if not any(_is_from_item(side, loop) for side in sides):
         return False
     names = " ".join(side.name if isinstance(side, Object) else str(getattr(side, "value", "")) for side in sides)
+    if claim.kind == "equals" and claim.holds and not SYSTEM_ROLES.isdisjoint(names.lower().split()):
+        # A conversation grows by user and assistant turns.
+        return True
     is_identity = claim.kind == "equals" and claim.holds and not any(isinstance(side, Const) for side in sides)
     return "cach" in names.lower() or is_identity or (claim.kind == "within" and claim.holds)
 

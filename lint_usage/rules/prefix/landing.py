@@ -25,6 +25,8 @@ class Landing(NamedTuple):
     confidence: Confidence | None
     #: The first breakpoint that covers it.
     breakpoint: Breakpoint | None
+    #: A test makes up its values, often so as to miss the cache, and says nothing of what production sends.
+    in_test: bool
 
     @property
     def block(self) -> Block:
@@ -35,6 +37,11 @@ class Landing(NamedTuple):
         return any(block.breakpoint and block.section == "system" for block in self.layout[: self.index])
 
     @property
+    def evidence(self) -> int:
+        """Neither a test nor a block whose place is unknown overrules what is seen elsewhere."""
+        return -1 if self.in_test or (self.block.section == "unknown" and not self.confidence) else self.request.evidence
+
+    @property
     def place(self) -> str:
         if self.confidence is Confidence.HIGH:
             return "the cached prefix"
@@ -42,13 +49,14 @@ class Landing(NamedTuple):
 
 
 def landings(ev: Evaluation, cause: Cause) -> Iterator[Landing]:
+    in_test = ev.traits.is_test(ev.root.file.path)
     for request in ev.facts(Request):
         for layout in request.layouts:
             for index, block in enumerate(layout):
                 for change in block.changes:
                     if change.value.cause is cause:
                         covering = next((later.breakpoint for later in layout[index:] if later.breakpoint), None)
-                        landing = Landing(change, request, layout, index, None, covering)
+                        landing = Landing(change, request, layout, index, None, covering, in_test)
                         yield landing._replace(confidence=_confidence(ev, landing))
 
 
@@ -79,7 +87,8 @@ def _is_shared_turn(landing: Landing) -> bool:
     in_first_turn = block.section == "user" and turns[0].message == block.message
     rest = layout[landing.index :]
     marked = [i for i, one in enumerate(rest) if one.breakpoint and one.message == block.message]
-    return in_first_turn and bool(marked) and any(one.section == "user" for one in rest[marked[0] + 1 :])
+    after = rest[marked[0] + 1 :] if marked else []
+    return in_first_turn and any(one.section == "user" or one.message == block.message for one in after)
 
 
 def _may_hide_breakpoint(ev: Evaluation, landing: Landing) -> bool:
@@ -104,6 +113,8 @@ def prefix_problem(
     """`what` changes `how_often`. With `at_most` None the value is harmless here after all."""
     value, path = landing.change
     confidence = min(landing.confidence, at_most) if landing.confidence and at_most else None
+    if confidence and landing.in_test:
+        confidence = Confidence.LOW
     related = [
         (value.site, f"{value.what} changes {how_often}"),
         *((site, "goes into this text") for site in path[1:-1]),
@@ -128,7 +139,7 @@ def prefix_problem(
         else f"the cache is lost {how_often}, and {cost}",
         latent=latent,
         origin=value.site,
-        evidence=landing.request.evidence,
+        evidence=landing.evidence,
         fact=landing,
     )
 

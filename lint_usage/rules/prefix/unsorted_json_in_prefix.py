@@ -45,7 +45,8 @@ from lint_usage.rules.problem import Problem
 def check(ev: Evaluation) -> Iterator[Problem]:
     for landing in landings(ev, Cause.JSON):
         value = landing.change.value
-        matters = value.varies or landing.confidence is Confidence.HIGH
+        # The data in a user turn mostly belongs to that one request, whatever its order.
+        matters = value.varies or (landing.confidence is Confidence.HIGH and landing.block.section != "user")
         option = "option=orjson.OPT_SORT_KEYS" if value.site.code.startswith("orjson") else "sort_keys=True"
         often = "whenever its keys come in another order"
         yield prefix_problem(
