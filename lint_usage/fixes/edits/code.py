@@ -101,8 +101,15 @@ class Code:
         return next(one for one in self.upwards(node) if isinstance(one, cst.BaseSmallStatement | cst.BaseStatement))
 
     def scope(self, node: cst.CSTNode) -> cst.CSTNode:
-        kinds = (cst.FunctionDef, cst.Lambda, cst.ClassDef, cst.Module)
-        return next(one for one in self.upwards(node) if isinstance(one, kinds))
+        return self._scopes[node]
+
+    @cached_property
+    def _scopes(self) -> dict[cst.CSTNode, cst.CSTNode]:
+        scopes: dict[cst.CSTNode, cst.CSTNode] = {}
+        for node in self._nodes:
+            is_scope = type(node) in (cst.FunctionDef, cst.Lambda, cst.ClassDef, cst.Module)
+            scopes[node] = node if is_scope else scopes[self._parents[node]]
+        return scopes
 
     def piece(self, node: cst.CSTNode) -> Piece:
         return next(self._pieces[one] for one in self.upwards(node) if one in self._pieces)

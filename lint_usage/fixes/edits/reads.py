@@ -102,12 +102,15 @@ def defaulted(code: Code, node: cst.CSTNode) -> cst.CSTNode:
     return defaulted(code, outer) if undefaulted(outer) is undefaulted(node) else node
 
 
+def is_shared(ev: Evaluation, reading: Reading, attribution: Attribution) -> bool:
+    """Whether usage that is not known to be this provider's is also seen to come by a read."""
+    others = (one for one in ev.facts(Reading) if one.site == reading.site and one.source is not reading.source)
+    return any([one.dialect for one in ev.attributions(other.source)] != [attribution.dialect] for other in others)
+
+
 def has_one_type(code: Code, ev: Evaluation, reading: Reading, attribution: Attribution) -> bool:
     """False for a read that usage from another provider may also come by, here or under another caller."""
-    others = (one for one in ev.facts(Reading) if one.site == reading.site and one.source is not reading.source)
-    if any([one.dialect for one in ev.attributions(other.source)] != [attribution.dialect] for other in others):
-        return False
-    if reading.site.node not in code.order:
+    if reading.site.node not in code.order or is_shared(ev, reading, attribution):
         return False
     if attribution.evidence and attribution.evidence.node in code.order:
         return True

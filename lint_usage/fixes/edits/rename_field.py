@@ -23,7 +23,7 @@ def build(problem: Problem, ev: Evaluation) -> Fix:
     assert isinstance(reading, Reading) and attribution
     code, dialect = code_at(reading.site), attribution.dialect
     field = dialect.path(reading.role)
-    if not field or "." in field + reading.field:
+    if not field or "." in field + reading.field or reads.is_shared(ev, reading, attribution):
         raise NoFix
     alike = {one.site: one for one in reading.source.readings if one.field == reading.field}.values()
     edits = [edit for one in alike for edit in _renamed(code, reads.read_of(code, one), field, dialect)]

@@ -6,6 +6,7 @@ The evaluator tells what a value may be on some path. An edit must hold on every
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 import libcst as cst
@@ -65,9 +66,15 @@ def target_of(code: Code, value: cst.CSTNode) -> cst.CSTNode | None:
     return next((n for n in nodes if path_of(n) and is_target(code, n) and assigned_value(code, n) is value), None)
 
 
+@lru_cache(maxsize=32)
+def _bindings(code: Code, path: Path, scope: cst.CSTNode) -> list[cst.CSTNode]:
+    """Kept because a long prompt asks about one name thousands of times."""
+    return writes(code, path, code.walk(scope))
+
+
 def only_binding(code: Code, use: cst.CSTNode) -> cst.CSTNode | None:
     """The one target or parameter that gives a name its value."""
-    found = writes(code, path_of(use), code.walk(code.scope(use))) if isinstance(use, cst.Name) else []
+    found = _bindings(code, path_of(use), code.scope(use)) if isinstance(use, cst.Name) else []
     return found[0] if len(found) == 1 and precedes(code, found[0], use) else None
 
 
