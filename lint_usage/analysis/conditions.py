@@ -8,6 +8,7 @@ import libcst as cst
 
 from lint_usage.analysis import usage
 from lint_usage.analysis.annotations import take_dialect
+from lint_usage.analysis.arithmetic import is_window
 from lint_usage.analysis.facts import Comparison
 from lint_usage.analysis.joins import count_in
 from lint_usage.analysis.machine import Machine
@@ -106,10 +107,12 @@ def compare(m: Machine, node: cst.Comparison) -> Value:
     elif isinstance(symbol, cst.Equal | cst.NotEqual | cst.Is | cst.IsNot):
         result = equals(m, left, right)
     else:
+        if count := count_in(left):
+            usage.note_used(m, count, m.site(node.left))
         result = _ordered(left, right, symbol)
     if m.counting:
-        _note_comparison(m, left, right, site)
-        _note_comparison(m, right, left, site)
+        _note_comparison(m, left, right, m.site(node.comparisons[0].comparator), site)
+        _note_comparison(m, right, left, m.site(node.left), site)
     if len(rights) > 1:
         return Condition(None, result.if_true)
     return result.negated() if isinstance(symbol, cst.NotIn | cst.NotEqual | cst.IsNot) else result
@@ -122,10 +125,10 @@ def _ordered(left: Value, right: Value, symbol: cst.BaseCompOp) -> Condition:
     return _claimed("order", right, left) if greater else _claimed("order", left, right)
 
 
-def _note_comparison(m: Machine, value: Value, other: Value, site: Site) -> None:
+def _note_comparison(m: Machine, value: Value, other: Value, other_site: Site, site: Site) -> None:
     if not (count := count_in(value)):
         return
-    m.emit(Comparison(count, other, site, m.claims))
+    m.emit(Comparison(count, other, site, m.claims, not count_in(other) and is_window(other, other_site)))
     if (total := count_in(other)) and any(reading.role is Role.TOTAL for reading in total.readings()):
         for formula in count.formulas:
             formula.source.probed |= len(formula.terms) > 1
@@ -144,6 +147,9 @@ def equals(m: Machine, left: Value, right: Value) -> Condition:
     for subject in options(left):
         if isinstance(subject, Object) and (decided := _event_type_test(m, subject, right)):
             return decided
+    if label(right) in streams.ANTHROPIC_EVENT_TYPES and any(isinstance(one, Loose) for one in options(left)):
+        # The type of a server-sent event, kept from the line before its data.
+        return _event_type_test(m, Object(""), right) or Condition(None)
     truth = None
     if isinstance(right, Const) and not isinstance(right, Loose):
         wanted = right.value
@@ -154,7 +160,7 @@ def equals(m: Machine, left: Value, right: Value) -> Condition:
 def _event_type_test(m: Machine, subject: Object, other: Value) -> Condition | None:
     is_type = subject.name.endswith(("type", "event"))
     name = label(constant(m, other) if is_type else other).lower()
-    event = subject.parent if is_type and subject.parent else subject
+    event = subject.parent if is_type and subject.parent and subject.parent.name != "self" else subject
     if is_type and name.startswith("response.") and name != "response.done":
         event.dialect = event.dialect or DIALECTS["openai-responses"]
     if name not in streams.ANTHROPIC_EVENT_TYPES:
@@ -171,6 +177,8 @@ def _event_test(m: Machine, subject: Object, wanted: streams.Event | None) -> Co
     stream, event = subject.stream, subject.event = m.handling
     if wanted:
         stream.tests.add(wanted.name)
+    if event is streams.OTHER:
+        subject.event = streams.OTHER_FROM_HELPER
     return Condition(event is wanted if wanted or event.type else None)
 
 

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from lint_usage.analysis.values import Claim, Object, Value
 from lint_usage.providers.dialects import Dialect, Role
 from lint_usage.providers.streams import Event, Protocol
+from lint_usage.source.outline import Piece
 from lint_usage.source.parsing import Site
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from lint_usage.analysis.machine import Frame
 
 CACHE_ROLES = (Role.READ, Role.WRITE)
+_EXTRA_ROLES = (*CACHE_ROLES, Role.THINKING)
 _MAX_FORMULAS = 4
 _MAX_TERMS = 24
 _MAX_SOURCES = 8
@@ -58,15 +60,23 @@ class Stream:
     origin: Object | None
     #: The origin shows the protocol, and not only the way that the handler reads it.
     certain: bool
+    #: Its items are lines, which the handler decodes into events.
+    is_encoded: bool = False
     source: Source | None = None
     #: The usage objects that the handler took, by event.
     taken: dict[str, Object] = field(default_factory=dict)
     #: Where the handler surely left each event, by `continue`, `break` or `return`.
     left_at: dict[str, Site] = field(default_factory=dict)
+    #: The events that came before it left the loop.
+    reached: set[str] = field(default_factory=set)
     #: The event types that it tests for.
     tests: set[str] = field(default_factory=set)
     #: Where it reads usage when no particular event is assumed.
     wants_usage: Site | None = None
+    #: Where it then passes that usage on.
+    reports_at: Site | None = None
+    #: The functions that were run against its events.
+    handlers: set[Piece] = field(default_factory=set)
 
 
 @dataclass(eq=False)
@@ -83,6 +93,8 @@ class Reading:
     how: str
     #: Made by copying the whole object, so the code never names the field.
     implicit: bool = False
+    #: What is known on the branch where it is read.
+    claims: tuple[Claim, ...] = ()
 
     @property
     def through_helper(self) -> bool:
@@ -106,6 +118,8 @@ class Term(NamedTuple):
     readings: tuple[Reading, ...]
     sign: int = 1
     rate: Rate | None = None
+    #: It is there on some paths only, so it may never meet another term for the same field.
+    optional: bool = False
 
     @property
     def role(self) -> Role:
@@ -132,14 +146,24 @@ class Formula(NamedTuple):
         return {reading.role: reading for reading in readings if reading}
 
     def kinds(self, dialect: Dialect) -> Counter[str]:
-        """How many times each token kind is in it. A role counts once, since its terms may be on exclusive paths."""
+        """How many times each token kind is in it. A role counts once, unless one field is certainly repeated."""
         kinds: Counter[str] = Counter()
         for sign in (1, -1):
             readings = filter(None, (term.reading(dialect) for term in self.terms if term.sign == sign))
             held = {(reading.role, kind) for reading in readings for kind in dialect.fields[reading.field].kinds}
             for _, kind in held:
                 kinds[kind] += sign
+        for kind, sign in self._repeats(dialect):
+            kinds[kind] += sign
         return kinds
+
+    def _repeats(self, dialect: Dialect) -> Iterator[tuple[str, int]]:
+        """The cache and thinking fields that are in it twice, while the input or output count is there once."""
+        present = [(term, reading) for term in self.terms if (reading := term.reading(dialect))]
+        if max(Counter(r.role for _, r in present if r.role not in _EXTRA_ROLES).values(), default=0) == 1:
+            certain = Counter((r.holder, r.field, t.sign) for t, r in present if r.role in _EXTRA_ROLES and not t.optional)
+            for (_, path, sign), times in certain.items():
+                yield from ((kind, sign) for kind in dialect.fields[path].kinds if times > 1)
 
 
 class Count(Value):
@@ -170,6 +194,10 @@ class Count(Value):
         flipped = (f._replace(terms=tuple(t._replace(sign=-t.sign) for t in f.terms)) for f in self.formulas)
         return Count(tuple(flipped), (), self.sums)
 
+    def optional(self) -> Count:
+        marked = (f._replace(terms=tuple(t._replace(optional=True) for t in f.terms)) for f in self.formulas)
+        return Count(tuple(marked), self.bare, self.sums)
+
     def times(self, rate: Rate) -> Count:
         def scaled(term: Term) -> Term:
             old = term.rate or Rate()
@@ -180,8 +208,7 @@ class Count(Value):
     @property
     def is_mixed(self) -> bool:
         """A cache or thinking count comes from an object of its own, so no one source's formula tells the whole."""
-        extra = (*CACHE_ROLES, Role.THINKING)
-        return len(self.formulas) > 1 and any(all(term.role in extra for term in f.terms) for f in self.formulas)
+        return len(self.formulas) > 1 and any(all(term.role in _EXTRA_ROLES for term in f.terms) for f in self.formulas)
 
 
 def _by_source(count: Count) -> dict[Source, list[Formula]]:
@@ -197,6 +224,12 @@ def add(counts: list[Count]) -> Count:
         for source, formulas in _by_source(count).items():
             pairs = product(total.get(source, [Formula(source, ())]), formulas)
             total[source] = _distinct(Formula(source, (a.terms + b.terms)[:_MAX_TERMS]) for a, b in pairs)
+    if len(total) > 1:
+        # The code adds the cache counts. If the record from one source lacks them, the fault is where that was made.
+        cache_terms = (count for count in counts if all(reading.role in CACHE_ROLES for reading in count.readings()))
+        whole = {formula.source: total[formula.source] for count in cache_terms for formula in count.formulas}
+        if any(term.role is Role.INPUT for formulas in whole.values() for term in formulas[0].terms):
+            total = whole
     return Count(tuple(formula for formulas in list(total.values())[-_MAX_SOURCES:] for formula in formulas))
 
 
@@ -234,5 +267,8 @@ def _folded(formula: Formula, fuller: Formula) -> Formula | None:
             return None
         index = next((i for i in alike if terms[i] == term), alike[0])
         free.remove(index)
-        terms[index] = terms[index]._replace(readings=tuple(dict.fromkeys(terms[index].readings + term.readings)))
+        readings = tuple(dict.fromkeys(terms[index].readings + term.readings))
+        terms[index] = terms[index]._replace(readings=readings, optional=terms[index].optional or term.optional)
+    for index in free:
+        terms[index] = terms[index]._replace(optional=True)
     return fuller._replace(terms=tuple(terms))

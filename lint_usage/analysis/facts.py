@@ -49,6 +49,8 @@ class Comparison(NamedTuple):
     other: Value
     site: Site
     claims: tuple[Claim, ...]
+    #: The other value is the size of the context window.
+    with_window: bool = False
 
 
 class Unguarded(NamedTuple):
@@ -92,6 +94,12 @@ class Overwrite:
     gathers: bool
 
 
+class Decoded(NamedTuple):
+    """JSON text was decoded."""
+
+    value: Object
+
+
 class Guarded(NamedTuple):
     """A `try` whose handler re-raises, with the names and places of the calls in each part."""
 
@@ -128,6 +136,8 @@ class Breakpoint(NamedTuple):
     ttls: frozenset[str] = frozenset({"5m"})
     #: Set by top-level `cache_control` or a framework, and not by the code on this block.
     implied: bool = False
+    #: The block that it was set on.
+    owner: Mutable | None = None
 
 
 class Block(NamedTuple):

@@ -10,12 +10,16 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from lint_usage.analysis.counts import Reading, Stream
+from lint_usage.analysis.facts import Decoded, Escape
 from lint_usage.analysis.joins import join
 from lint_usage.analysis.machine import Handling, Machine
-from lint_usage.analysis.values import Object, Value, known, options
+from lint_usage.analysis.values import ANY_KEY, RESULT, Object, Value, known, options
 from lint_usage.providers.dialects import DIALECTS
-from lint_usage.providers.streams import PROTOCOLS
+from lint_usage.providers.streams import OTHER, OTHER_FROM_HELPER, PROTOCOLS, STREAM_MEMBERS
 from lint_usage.source.parsing import Site
+
+#: Handles one event. It is given a function that makes that event from a template.
+Handle = Callable[[Callable[[Object], Object]], None]
 
 
 class Trial:
@@ -35,9 +39,13 @@ class Trial:
     def signs(self) -> list[Object]:
         return self._m.event_signs[self._lengths[1] :]
 
-    def take_back(self) -> None:
+    def undo(self) -> None:
         self._m.undo(self.mark)
         self._m.alive, self._m.claims = True, self._claims
+
+    def take_back(self) -> None:
+        """Undo its writes, and forget what it recorded."""
+        self.undo()
         for recorded, length in zip(self._lists, self._lengths, strict=True):
             del recorded[length:]
 
@@ -47,6 +55,8 @@ class Recognised(NamedTuple):
     #: The item or parameter is the event itself, and not a line or frame that holds it.
     is_event: bool
     origin: Object | None = None
+    #: The event that the trial decoded from a line.
+    decoded: Object | None = None
 
 
 def _touched(event: Object) -> set[str]:
@@ -83,15 +93,34 @@ def recognise(m: Machine, trial: Trial, item: Value, born: int) -> Recognised | 
     views = list(dict.fromkeys(one for one in (item, known(item)) if isinstance(one, Object)))
     touched = {name for view in views for name in _touched(view)}
     if not signs and all(touched.isdisjoint(protocol.carrier) for protocol in PROTOCOLS.values()):
-        return None
-    lineage = [link for one in options(m.force(item)) if isinstance(one, Object) for link in one.lineage()]
-    origin = next((link for link in lineage if link.protocol), None)
+        return _server_sent_chunks(trial, views)
+    items = [one for one in options(m.force(item)) if isinstance(one, Object)]
+    lineage = [link for one in items for link in one.lineage()]
+    origin = next(filter(None, map(_origin, items)), None)
     if signs:
         return Recognised("anthropic", any(view.is_event for view in views), origin)
     if origin and origin.protocol and not touched.isdisjoint(PROTOCOLS[origin.protocol].carrier[:1]):
         return Recognised(origin.protocol, True, origin)
+    if any(one.api for one in items):
+        return None
     name = next(filter(None, map(_by_shape, views)), None) or _gemini_by_name(trial, item, lineage)
     return Recognised(name, True) if name else None
+
+
+def _server_sent_chunks(trial: Trial, lines: list[Object]) -> Recognised | None:
+    """A chat stream read with a plain HTTP client."""
+    for event in (fact.value for fact in trial.facts if isinstance(fact, Decoded)):
+        if _by_shape(event) == "chat" and any(link in lines for link in event.lineage()):
+            return Recognised("chat", False, next(filter(None, map(_origin, lines)), None), event)
+    return None
+
+
+def _origin(item: Object) -> Object | None:
+    """The stream that gives this item. A reply in a list is no event, and nor is an item of one of its members."""
+    if item.name != ANY_KEY or not item.parent:
+        return None
+    link = next((link for link in item.parent.lineage() if link.protocol or link.name not in STREAM_MEMBERS), None)
+    return link if link and link.protocol else None
 
 
 def _gemini_by_name(trial: Trial, item: Object, lineage: list[Object]) -> str | None:
@@ -102,31 +131,45 @@ def _gemini_by_name(trial: Trial, item: Object, lineage: list[Object]) -> str | 
     return "gemini" if named and (reads or any(link.dialect is DIALECTS["gemini"] for link in lineage)) else None
 
 
-def replay(
-    m: Machine, trial: Trial, found: Recognised, site: Site, handle: Callable[[Callable[[Object], Object]], None]
-) -> None:
-    """Take back the trial. Call `handle` for each event, with a function that makes that event from a template."""
-    wanted = next((fact.site for fact in trial.facts if isinstance(fact, Reading)), None)
-    stream = Stream(PROTOCOLS[found.protocol], site, found.origin, certain=found.origin is not None, wants_usage=wanted)
+def _note_expectations(stream: Stream, trial: Trial, event: Object) -> None:
+    """Where the trial, in which an event may hold anything, took usage from it and passed that on."""
+    views = (one for one in (event, known(event)) if isinstance(one, Object))
+    carrier = next(filter(None, (view.children.get(stream.protocol.carrier[0]) for view in views)), None)
+    if not carrier or (carrier.name != "usage" and "usage" not in carrier.children):
+        return
+    stream.wants_usage = carrier.site
+    for fact in trial.facts:
+        if isinstance(fact, Escape) and not stream.reports_at:
+            holders = (*fact.objects, *(reading.holder for reading in fact.readings))
+            stream.reports_at = fact.site if any(carrier in holder.lineage() for holder in holders) else None
+
+
+def replay(m: Machine, trial: Trial, found: Recognised, event: Object, site: Site, handle: Handle) -> None:
+    """Take back the trial, which was run on `event`, and call `handle` for each event of the protocol."""
+    stream = Stream(PROTOCOLS[found.protocol], site, found.origin, certain=bool(found.origin and not found.decoded))
+    stream.is_encoded = found.decoded is not None
+    stream.handlers.add(site.piece)
+    _note_expectations(stream, trial, found.decoded or event)
     trial.take_back()
     m.emit(stream)
     m.streamed = m.counting = True
     guesses, depth, claims = m.guesses, m.frame.depth, m.claims
-    for event in stream.protocol.events:
 
-        def make(template: Object) -> Object:
-            made = Object(template.name, template.parent, template.site)
-            made.parameter_of, made.is_event = template.parameter_of, found.is_event or template.is_event
-            made.stream, made.event = m.handling or (None, None)
-            if not stream.wants_usage and (carrier := template.children.get(stream.protocol.carrier[0])):
-                stream.wants_usage = carrier.site
-            return made
+    def make(template: Object) -> Object:
+        made = Object(template.name, template.parent, template.site)
+        made.parameter_of, made.is_event = template.parameter_of, found.is_event or template.is_event
+        made.stream, made.event = m.handling or (None, None)
+        if made.event is OTHER and found.origin and "stream" in found.origin.steps():
+            made.event = OTHER_FROM_HELPER
+        return made
 
+    for kind in stream.protocol.events:
         if m.alive:
-            m.handling, m.last_exit, m.claims = Handling(stream, event), None, claims
+            m.handling, m.last_exit, m.claims = Handling(stream, kind), None, claims
+            stream.reached.add(kind.name)
             handle(make)
             if m.last_exit and m.last_exit[2] == guesses and m.last_exit[1].depth <= depth + 1:
-                stream.left_at[event.name] = m.last_exit[0]
+                stream.left_at[kind.name] = m.last_exit[0]
     m.handling, m.claims = None, claims
 
 
@@ -147,14 +190,17 @@ def run_handler(m: Machine, parameters: dict[str, Value], run: Callable[[dict[st
         found = Recognised("anthropic", False)
     elif shaped := [(name, shape) for name, value in unknown.items() if (shape := _by_shape(value))]:
         events, found = {shaped[0][0]: unknown[shaped[0][0]]}, Recognised(shaped[0][1], True)
+    elif pulled := [sign for sign in trial.signs if sign.name in (ANY_KEY, RESULT) and "self" in sign.steps()]:
+        # A wrapper's `__next__`, which takes each event from the stream that it holds.
+        events, found = {"": pulled[0]}, Recognised("anthropic", False)
     else:
         return result
     results: list[Value] = []
-    site = next(iter(events.values())).site
-    assert site
+    event = next(iter(events.values()))
+    assert event.site
 
     def handle(make: Callable[[Object], Object]) -> None:
         results.append(run(parameters | {name: make(template) for name, template in events.items()}))
 
-    replay(m, trial, found, site, handle)
+    replay(m, trial, found, event, event.site, handle)
     return join(results)

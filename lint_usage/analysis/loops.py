@@ -107,8 +107,8 @@ def run_loop(m: Machine, iterable: Value, site: Site, turn: Turn, body: Sequence
         def handle(make: Callable[[Object], Object]) -> None:
             _turn(m, loop, turn, numbered(make(template), index))
 
-        trial.take_back()
-        _within(m, loop, lambda: handlers.replay(m, trial, found, site, handle))
+        trial.undo()
+        _within(m, loop, lambda: handlers.replay(m, trial, found, template, site, handle))
         m.alive = True
 
 

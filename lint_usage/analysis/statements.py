@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -58,7 +59,10 @@ def _if(m: Machine, node: cst.If) -> None:
 
 
 def _assert(m: Machine, node: cst.Assert) -> None:
+    # An assertion keeps no accounts, and is meant to raise.
+    muted, m.muted = m.muted, True
     m.claims += conditions.test(m, node.test).if_true
+    m.muted = muted
 
 
 def _for(m: Machine, node: cst.For) -> None:
@@ -106,7 +110,10 @@ def _with(m: Machine, node: cst.With) -> None:
         value = m.eval(entry.item)
         if entry.asname:
             assign(m, entry.asname.name, value, m.site(entry.item))
+    calls = m.calls
+    m.calls = None if any(last_name(entry.item) == "suppress" for entry in node.items) else calls
     m.run(node.body.body)
+    m.calls = calls
 
 
 def _caught(handler: cst.ExceptHandler | cst.ExceptStarHandler) -> list[str]:
@@ -182,7 +189,11 @@ def _pattern(m: Machine, node: cst.MatchPattern | cst.MatchStar, subject: Value)
         return _pattern(m, node.pattern, subject) if node.pattern else Condition(True)
     if isinstance(node, cst.MatchClass):
         is_instance = conditions.is_instance(m, subject, m.eval(node.cls), site)
-        return _all_of([is_instance, *(part(one.key.value, one.pattern, "attribute") for one in node.kwds)])
+        # `dict(inner)` matches the subject itself, and `Pair(inner)` a field that is not named here.
+        inner = subject if hasattr(builtins, last_name(node.cls)) else Object("", site=site)
+        positional = (_pattern(m, one.value, inner) for one in node.patterns)
+        named = (part(one.key.value, one.pattern, "attribute") for one in node.kwds)
+        return _all_of([is_instance, *positional, *named])
     if isinstance(node, cst.MatchMapping):
         keys = ((m.eval(one.key), one.pattern) for one in node.elements)
         return _all_of([part(str(key.value), pattern, "key") for key, pattern in keys if isinstance(key, Const)])

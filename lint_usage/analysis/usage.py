@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from lint_usage.analysis.counts import Count, Reading, Source, Stream
-from lint_usage.analysis.facts import Escape, Overwrite, Unguarded
+from lint_usage.analysis.facts import Decoded, Escape, Overwrite, Unguarded
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.values import ABSENT, ANY_KEY, Object, Value, known, reachable
 from lint_usage.providers.dialects import (
@@ -36,8 +36,25 @@ def event_of(value: Object) -> tuple[Stream, Event] | None:
     return None
 
 
+def note_decoded(m: Machine, decoded: Object) -> None:
+    """JSON from a line of a stream is the event that the line holds."""
+    m.emit(Decoded(decoded))
+    if (found := event_of(decoded)) and found[0].is_encoded:
+        decoded.stream, decoded.event = found
+        decoded.is_event = True
+
+
 def is_dumped(value: Object) -> bool:
     return any(link.dumped for link in value.lineage())
+
+
+def is_always_there(member: Value) -> bool:
+    """Whether a lookup on a stream event finds this, so that its default is idle. An SDK's unset field is None."""
+    if isinstance(member, Count):
+        return bool(member.bare) and all(
+            reading.order and (reading.how == "getattr-default" or is_dumped(reading.holder)) for reading in member.bare
+        )
+    return isinstance(member, Object) and member.certain
 
 
 def may_be_field(owner: Object, name: str) -> bool:
@@ -72,7 +89,7 @@ def read_field(m: Machine, owner: Object, name: str, site: Site, how: str, impli
     m.counting = True
     source = source_of(m, holder)
     event = found[1] if source.stream and (found := event_of(holder)) else None
-    reading = Reading(source, holder, field, role, site, event, how, implicit)
+    reading = Reading(source, holder, field, role, site, event, how, implicit, m.claims)
     source.readings.append(reading)
     m.emit(reading)
     if holder is not owner and how == "attribute" and not owner.tested and not catches_none(m):
@@ -84,6 +101,13 @@ def read_field(m: Machine, owner: Object, name: str, site: Site, how: str, impli
 
 def catches_none(m: Machine) -> bool:
     return "TypeError" in m.catching or "AttributeError" in m.catching
+
+
+def note_used(m: Machine, count: Count, site: Site) -> None:
+    """Record that a count is used in a way that raises on None."""
+    for reading in () if catches_none(m) else count.bare:
+        if (reading.holder, reading.field) not in reading.source.tested:
+            m.emit(Unguarded(reading, site, m.claims))
 
 
 def note_tested(value: Value) -> None:
@@ -117,12 +141,16 @@ def all_fields(m: Machine, holder: Object, site: Site) -> dict[str, Count]:
     return {path: count for path in paths if (count := read_field(m, holder, path, site, "key", implicit=True))}
 
 
+def _holds_usage(value: Object) -> bool:
+    return bool(value.api or value.event or is_usage(value) or (value.name == "message" and event_of(value)))
+
+
 def escape(m: Machine, site: Site, how: str, *values: Value) -> None:
     if not m.counting or m.muted:
         return
     found = list(reachable(*values))
     readings = frozenset(reading for value in found if isinstance(value, Count) for reading in value.readings())
-    objects = frozenset(v for v in found if isinstance(v, Object) and (v.api or v.event or is_usage(v)))
+    objects = frozenset(value for value in found if isinstance(value, Object) and _holds_usage(value))
     if readings or objects:
         m.emit(Escape(readings, objects, site, how))
 

@@ -30,10 +30,13 @@ def _names(text: str) -> frozenset[str]:
 
 START = Event("start", "message_start", "MessageStartEvent", _names("message"), _names("usage delta"), order=1)
 DELTA = Event("delta", "message_delta", "MessageDeltaEvent", _names("usage delta"), _names("message"), order=2)
+OTHER = Event("other", lacks=_names("usage message"))
+#: Another event, where it may come from the SDK's `stream()` helper, whose `message_stop` has the merged message.
+OTHER_FROM_HELPER = OTHER._replace(lacks=_names("usage"))
 _CONVERSE_KEYS = _names("messageStart contentBlockStart contentBlockDelta contentBlockStop messageStop metadata")
 
 PROTOCOLS = {
-    "anthropic": Protocol("anthropic", (START, DELTA, Event("other", lacks=_names("usage"))), ("usage", "message")),
+    "anthropic": Protocol("anthropic", (START, DELTA, OTHER), ("usage", "message")),
     "chat": Protocol(
         "openai-chat",
         (
@@ -54,6 +57,11 @@ PROTOCOLS = {
         "gemini", (Event("first", order=1), Event("later", order=2)), ("usage_metadata", "usageMetadata")
     ),
 }
+
+#: Hosts of the chat protocol that send usage unasked, in a chunk that still has a choice.
+UNASKED_USAGE_HOSTS = ("openrouter", "deepseek", "mistral", "groq", "cerebras", "perplexity", "moonshot", "zhipu")
+#: The steps from a reply to its events, as in `reply["stream"]` and `raw.parse()`.
+STREAM_MEMBERS = _names("stream parse iter_lines aiter_lines () __aiter__ __iter__ __enter__ __aenter__")
 
 ANTHROPIC_EVENT_TYPES = _names(
     "message_start message_delta message_stop content_block_start content_block_delta content_block_stop"

@@ -56,6 +56,8 @@ def check(ev: Evaluation) -> Iterator[Problem]:
             stream = formula.source.stream
             if not stream or not (pair := _repeated(formula)) or _tests_old_count(fact):
                 continue
+            if any(_repeated(earlier) for operand in fact.operands for earlier in operand.formulas):
+                continue
             first, later = (term.readings[0] for term in pair)
             dialect = DIALECTS[stream.protocol.dialect]
             kinds = dialect.fields[first.field].kinds if first.field in dialect.fields else "U"

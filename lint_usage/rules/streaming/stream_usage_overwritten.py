@@ -45,16 +45,15 @@ from collections.abc import Iterator
 
 from lint_usage.analysis.counts import Reading, Stream
 from lint_usage.analysis.evaluator import Evaluation
-from lint_usage.analysis.facts import Overwrite
+from lint_usage.analysis.facts import Escape, Overwrite
 from lint_usage.analysis.joins import count_in
 from lint_usage.analysis.usage import event_of, is_dumped
 from lint_usage.analysis.values import Claim, Object, label, options
 from lint_usage.finding import Confidence
 from lint_usage.providers.dialects import DIALECTS, ROLES, Role
 from lint_usage.rules.problem import Problem, listed
-from lint_usage.rules.streaming.advice import RIGHT_MERGE, stream_confidence, stream_trace
+from lint_usage.rules.streaming.advice import OPTIONAL, RIGHT_MERGE, stream_confidence, stream_trace
 
-_OPTIONAL = (Role.INPUT, Role.READ, Role.WRITE)
 _Held = tuple[Reading | Object, ...]
 
 
@@ -70,7 +69,7 @@ def check(ev: Evaluation) -> Iterator[Problem]:
         if stream.protocol.dialect == "openai-chat" and not store.old:
             message = "a last chunk without usage resets this to None"
             yield Problem(store.site, Confidence.LOW, message, "keep the old value unless the chunk has usage")
-        elif any(_order(held) == 2 for held in store.new) and (lost := _lost(store, stream)):
+        elif any(_order(held) == 2 for held in store.new) and (lost := _lost(ev, store, stream)):
             dialect = DIALECTS[stream.protocol.dialect]
             first = next(held.site for held in store.old if _order(held) == 1)
             fields = listed(filter(None, map(dialect.path, lost)))
@@ -92,29 +91,38 @@ def _order(held: Reading | Object) -> int:
 
 def _roles(values: _Held, order: int) -> set[Role]:
     held = [one for one in values if _order(one) == order]
-    return set(_OPTIONAL) if any(isinstance(one, Object) for one in held) else {getattr(one, "role") for one in held}  # noqa: B009
+    return set(OPTIONAL) if any(isinstance(one, Object) for one in held) else {getattr(one, "role") for one in held}  # noqa: B009
 
 
-def _lost(store: Overwrite, stream: Stream) -> list[Role]:
+def _lost(ev: Evaluation, store: Overwrite, stream: Stream) -> list[Role]:
+    if any(isinstance(held, Object) for held in store.old) and not _stands_in(ev, store, stream):
+        return []
     lost = _roles(store.old, 1) - _roles(store.new, 1)
-    if any(isinstance(held, Object) for held in store.old) and stream.source:
-        # The old object is no loss if its counts were copied out, and the new one's are not used in their place.
-        read = {(reading.role, reading.order) for reading in stream.source.readings if not reading.implicit}
-        if (Role.INPUT, 1) in read and (Role.INPUT, 2) not in read:
-            return []
-    return [role for role in _OPTIONAL if role in lost]
+    return [role for role in OPTIONAL if role in lost]
+
+
+def _stands_in(ev: Evaluation, store: Overwrite, stream: Stream) -> bool:
+    """Whether what replaced a whole usage object is relied on for the counts that the object had."""
+    readings = [one for one in (stream.source.readings if stream.source else ()) if one.role in OPTIONAL]
+    if any(reading.order == 2 and not reading.implicit for reading in readings):
+        return True
+    copied = {reading for reading in readings if reading.role is Role.INPUT and not reading.implicit}
+    escapes = ev.facts(Escape)
+    if any(escape.how != "logged" and escape.readings & copied for escape in escapes):
+        return False
+    return any(held in escape.objects or held in escape.readings for escape in escapes for held in store.new)
 
 
 def _is_guard(claim: Claim, is_anthropic: bool) -> bool:
     """Whether a test could keep a missing count from being stored."""
     kind = claim.kind.removeprefix("maybe ")
     if count := count_in(claim.subject) or count_in(claim.other):
-        optional = [reading for reading in count.readings() if reading.role in _OPTIONAL or not is_anthropic]
+        optional = [reading for reading in count.readings() if reading.role in OPTIONAL or not is_anthropic]
         # `is not None` is always true of a count that has been defaulted to 0.
         return any(reading.order for reading in optional) and (bool(count.bare) or kind not in ("none", "instance"))
     for subject in options(claim.subject):
         if isinstance(subject, Object) and event_of(subject):
-            if kind == "has key" and ROLES.get(label(claim.other)) in _OPTIONAL and not is_dumped(subject):
+            if kind == "has key" and ROLES.get(label(claim.other)) in OPTIONAL and not is_dumped(subject):
                 return True
             if not is_anthropic and kind in ("truthy", "none") and subject.name.startswith("usage"):
                 return claim.holds == (kind == "truthy")

@@ -36,12 +36,12 @@ from lint_usage.analysis.counts import Stream
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Escape
 from lint_usage.analysis.usage import event_of
-from lint_usage.providers.apis import UNASKED_USAGE_HOSTS
+from lint_usage.providers.dialects import DIALECTS
 from lint_usage.rules.problem import Problem
-from lint_usage.rules.streaming.advice import stream_confidence, stream_trace
+from lint_usage.rules.streaming.advice import sends_usage_unasked, stream_confidence, stream_trace
 
 _ADVICE = {
-    "openai-chat": "usage comes last, in a chunk with no choices: take it before any test of `choices`, and read to the end",
+    "openai-chat": "usage comes last, in a chunk with no choices: take it before testing them, and read to the end",
     "bedrock": "usage comes in the `metadata` event, after `messageStop`: read the stream to its end",
 }
 
@@ -51,29 +51,41 @@ def check(ev: Evaluation) -> Iterator[Problem]:
     if any(_delivers_usage(ev, stream) for stream in streams):
         return
     for stream in streams:
-        exit_site = stream.left_at.get("usage") or next(iter(stream.left_at.values()), None)
-        text = stream.site.piece.file.text.lower()
-        if not stream.wants_usage or ("usage" in stream.taken and not exit_site):
+        if not stream.wants_usage or _may_come_with_a_choice(stream):
             continue
-        if not any(host in text for host in UNASKED_USAGE_HOSTS):
+        if "usage" in stream.taken:
+            site, message = stream.reports_at, "usage is reported before the chunk that carries it has come"
+        elif stream.left_at:
+            site, message = list(stream.left_at.values())[-1], "the chunk that carries usage is skipped"
+        else:
+            site, message = stream.wants_usage, "the chunk that carries usage never gets here"
+        if site:
             yield Problem(
-                exit_site or stream.wants_usage,
+                site,
                 stream_confidence(stream),
-                "the chunk that carries usage is skipped"
-                if exit_site
-                else "the chunk that carries usage never gets here",
+                message,
                 _ADVICE[stream.protocol.dialect],
                 (*stream_trace(stream), (stream.wants_usage, "usage is expected here")),
                 "every streamed call is recorded with no tokens",
                 fault=stream,
+                fact=stream,
             )
+
+
+def _may_come_with_a_choice(stream: Stream) -> bool:
+    if stream.protocol.dialect != "openai-chat":
+        return False
+    # LiteLLM gives its usage chunk an empty choice, so only leaving the loop at the finish loses it.
+    origin = stream.origin
+    is_litellm = origin.dialect is DIALECTS["litellm"] if origin else "litellm" in stream.site.piece.file.text
+    return (is_litellm and "usage" in stream.reached) or sends_usage_unasked(stream.site)
 
 
 def _delivers_usage(ev: Evaluation, stream: Stream) -> bool:
     for escape in ev.facts(Escape):
-        events = (event_of(one) for one in escape.objects)
-        if any(r.source.stream is stream for r in escape.readings) or any(
-            e and e[0] is stream and e[1].order for e in events
-        ):
+        events = filter(None, map(event_of, escape.objects))
+        if any(reading.source.stream is stream for reading in escape.readings):
+            return True
+        if any(owner is stream and event.order for owner, event in events):
             return True
     return False
