@@ -10,7 +10,7 @@ from lint_usage.analysis.assignments import key_of
 from lint_usage.analysis.changes import is_changing
 from lint_usage.analysis.counts import Count
 from lint_usage.analysis.facts import Copy
-from lint_usage.analysis.joins import count_in, each, present
+from lint_usage.analysis.joins import count_in, each, join, present
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import constant
 from lint_usage.analysis.values import (
@@ -61,13 +61,19 @@ def _call_member(m: Machine, owner: Value, name: str, args: Arguments) -> Value:
         if owner.resolve and (owner.is_global or _is_worth_finding(m, name, args)):
             if (forced := m.force(owner)) is not owner:
                 return each(forced, lambda one: _call_member(m, one, name, args))
-        if owner.cls and (found := classes.method(m, owner.cls.piece, name)) and not classes.is_property(found):
+        if owner.cls and (found := classes.called_method(m, owner.cls.piece, name)) and not classes.is_property(found):
             return call_value(m, Function(found, receiver=owner) if found.kind == "def" else Class(found), args)
     is_named = isinstance(owner, Module | Class) or (isinstance(owner, Object) and owner.qualified and name != "get")
     if not is_named and (result := methods.call_method(m, owner, name, args)) is not None:
         return result
     callee = present(access.member(m, owner, name, args.site), UNKNOWN)
     return each(callee, lambda one: call_value(m, one, args))
+
+
+def _as_instance(method: Piece) -> Object:
+    instance = Object("self")
+    instance.cls, instance.shared = Class(method.owner or method), True
+    return instance
 
 
 def _call_inherited(m: Machine, proxy: Object, name: str, args: Arguments) -> Value:
@@ -96,7 +102,7 @@ def _is_changing_text(value: Value) -> bool:
 def call_value(m: Machine, callee: Value, args: Arguments) -> Value:
     callee = known(callee)
     if isinstance(callee, Object):
-        if (declared := requests.call_wrapper(m, callee.steps(), args)) is not None:
+        if m.has_wrappers and (declared := requests.call_wrapper(m, callee.steps(), args)) is not None:
             return declared
         if callee.is_global and (forced := m.force(callee)) is not callee:
             return each(forced, lambda one: call_value(m, one, args))
@@ -104,7 +110,8 @@ def call_value(m: Machine, callee: Value, args: Arguments) -> Value:
             return result
         return _call_unknown(m, callee, args)
     if isinstance(callee, Function):
-        return requests.call_wrapper(m, callee.piece.qualified_name.split("."), args) or _call_function(m, callee, args)
+        steps = callee.piece.qualified_name.split(".") if m.has_wrappers else None
+        return (steps and requests.call_wrapper(m, steps, args)) or _call_function(m, callee, args)
     return _construct(m, callee, args) if isinstance(callee, Class) else _call_unknown(m, Object(""), args)
 
 
@@ -150,6 +157,8 @@ def _construct(m: Machine, cls: Class, args: Arguments) -> Value:
 
     def build() -> Value:
         initialiser = classes.method(m, cls.piece, "__init__")
+        if initialiser and classes.is_long(initialiser) and not args.positional:
+            return instance
         if initialiser and not functions.is_running(m, function := Function(initialiser, receiver=instance)):
             _follow(m, function, args)
             return instance
@@ -164,7 +173,9 @@ def _construct(m: Machine, cls: Class, args: Arguments) -> Value:
 
     # Keywords are nearly always stored under their own names, which is all that most code needs to know.
     put_keywords(m, args, instance)
-    wanted = any(piece is cls.piece or piece.owner is cls.piece for piece in m.via.pieces)
+    wanted = any(piece is cls.piece or piece.owner is cls.piece for piece in m.via.counts)
+    wanted = wanted or (any(piece.owner is cls.piece for piece in m.via.prompts) and following.passes_changes(m, args))
+    wanted = wanted or (m.counting and any(map(count_in, args.values)))
     if wanted or prompts_change or following.carries_counts(m, args) or any(map(is_changing, args.positional)):
         build()
     else:
@@ -203,9 +214,18 @@ def _call_unknown(m: Machine, callee: Object, args: Arguments) -> Value:
     first = known(args.at(0))
     if callee.name in _CALLERS and isinstance(first, Function | Object):
         return call_value(m, first, args.without_first())
+    if callee.name == "run_in_executor" and len(args.positional) > 1:
+        return call_value(m, args.at(1), args.without_first().without_first())
+    if callee.name in ("map", "imap") and isinstance(constant(m, first), Function):
+        return library.call_library(m, "map", args) or UNKNOWN
     if callee.parent and not callee.qualified and following.carries_counts(m, args) and (found := _only_method(m, callee.name)):
         callee.parent.cls = callee.parent.cls or Class(found.owner or found)
         return _call_function(m, Function(found, receiver=callee.parent), args)
+    wanted = [piece for piece in m.via.counts if piece.name == callee.name and piece.owner]
+    if len(wanted) == 1 and callee.parent and not callee.qualified and not callee.parent.cls:
+        # An object of unknown class is asked for the very method whose callers are being evaluated.
+        callee.parent.cls = Class(wanted[0].owner or wanted[0])
+        return _call_function(m, Function(wanted[0], receiver=callee.parent), args)
     requests.note_prompts(m, callee.name, args, in_project=False)
     if callee.name.lstrip("_")[:1].isupper():
         result = _instance(m, callee, args)
@@ -223,10 +243,10 @@ def _call_unknown(m: Machine, callee: Object, args: Arguments) -> Value:
 def _call_when_known(m: Machine, callee: Object, result: Object, args: Arguments) -> Value:
     assert callee.parent
     owner = m.force(callee.parent)
-    if owner is not callee.parent or (callee.parent.cls and classes.method(m, callee.parent.cls.piece, callee.name)):
+    if owner is not callee.parent:
         return each(owner, lambda one: _call_member(m, one, callee.name, args))
     if (forced := m.force(callee)) is not callee:
-        return each(forced, lambda one: call_value(m, one, args))
+        return each(forced, lambda one: call_value(m, one, args) if isinstance(one, Function | Class) else UNKNOWN)
     result.item_cls = callee.parent.item_cls or callee.item_cls
     if callee.name in ("first", "one", "get", "one_or_none", "model_validate") and not args.positional:
         result.cls = result.item_cls

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 from lint_usage.analysis import usage
 from lint_usage.analysis.arguments import Arguments
 from lint_usage.analysis.changes import is_changing
@@ -10,7 +12,7 @@ from lint_usage.analysis.counts import Count
 from lint_usage.analysis.joins import count_in
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import constant
-from lint_usage.analysis.values import Const, Items, Mutable, Object, Record, Value, known, options, reachable
+from lint_usage.analysis.values import UNKNOWN, Const, Items, Mutable, Object, Record, Text, Value, inside, known, options, reachable
 from lint_usage.providers import apis
 from lint_usage.providers.dialects import ROLES
 from lint_usage.providers.triggers import Topic
@@ -22,7 +24,13 @@ _MODEST = 1500
 
 
 def _is_count_or_usage(value: Value) -> bool:
-    return isinstance(value, Count) or (isinstance(value, Object) and usage.is_usage(value) and not value.is_global)
+    """Counts read from a class of the project's own, with nothing seen stored in it, are never judged."""
+    if isinstance(value, Count):
+        return any(not f.source.holder.cls or "usage" in f.source.holder.name.lower() for f in value.formulas)
+    return isinstance(value, Object) and usage.is_usage(value) and not value.is_global
+
+
+
 
 
 def carries_counts(m: Machine, args: Arguments) -> bool:
@@ -31,19 +39,30 @@ def carries_counts(m: Machine, args: Arguments) -> bool:
 
 
 def carries_changes(args: Arguments) -> bool:
-    return any(map(is_changing, reachable(*args.values, limit=40)))
+    """Whether changing text is passed, outright or in a list or dict. An object with an id or a time in it is not."""
+    queue = [one for value in args.values for one in options(value)]
+    for value in islice(queue, 40):
+        if is_changing(value):
+            return True
+        if not isinstance(value, Object | Text) or (isinstance(value, Object) and value.built and _holds_text(value)):
+            queue += map(known, inside(value))
+    return False
+
+
+def _holds_text(instance: Object) -> bool:
+    return any(isinstance(value, Text | Items) for value in (*instance.fields.values(), *instance.arguments))
 
 
 def matters(m: Machine, piece: Piece, args: Arguments) -> bool:
     if piece in m.via.counts:
         return True
     topics = m.screen.topics(piece)
-    if piece in m.via.prompts and _passes_changes(m, args):
+    if piece in m.via.prompts and passes_changes(m, args):
         return True
     if Topic.MARKERS in topics and m.topics & (Topic.MARKERS | Topic.REQUESTS):
         if any(isinstance(one, Mutable) for value in args.values for one in options(value)):
             return True
-    if topics & ~Topic.COUNTS and carries_changes(args):
+    if topics & (Topic.PROMPTS | Topic.REQUESTS | Topic.MARKERS) and carries_changes(args):
         return True
     if any(map(_is_sdk_method, args.values)):
         return True
@@ -52,16 +71,16 @@ def matters(m: Machine, piece: Piece, args: Arguments) -> bool:
 
 def matters_later(m: Machine, piece: Piece, args: Arguments) -> bool:
     """Whether a call whose result has reached something could give more than an unknown value."""
-    if len(piece.text) < _MODEST or m.screen.topics(piece) or piece.name == "__init__":
+    if len(piece.text) < _MODEST or m.screen.topics(piece) & ~Topic.TOOLS or piece.name == "__init__":
         return True
     return carries_changes(args) or m.screen.scent.gives_change(piece)
 
 
-def _passes_changes(m: Machine, args: Arguments) -> bool:
+def passes_changes(m: Machine, args: Arguments) -> bool:
     """For a function whose parameters reach a prompt. Reading the arguments also notes which of ours reach it."""
     named = (value for name, value in args.keywords.items() if name in m.via.parameters)
     blocks = [read_block(m, "system", value, args.site) for value in (*args.positional, *named) if not m.muted]
-    return any(block.changes for block in blocks)
+    return any(block.changes for block in blocks) or carries_changes(args)
 
 
 def _is_sdk_method(value: Value) -> bool:
@@ -74,16 +93,18 @@ def _matters_to_counts(m: Machine, piece: Piece, topics: Topic, args: Arguments)
         return True
     if any(_names_field(m, value) for value in given):
         return True
-    if Topic.COUNTS in topics and Topic.REQUESTS not in topics and any(map(_may_hold_usage, given)):
+    # A long function is a seed itself, so it is followed only for what is known to be a reply or usage.
+    is_reader = Topic.COUNTS in topics and Topic.REQUESTS not in topics and len(piece.text) < _MODEST
+    if is_reader and any(map(_may_hold_usage, given)):
         return True
     if not m.counting:
         return False
-    if "usage" in piece.text and any(_is_reply(value) for value in given):
+    if (Topic.COUNTS in topics or "usage" in piece.text) and any(map(_is_reply, reachable(*given, limit=40) if m.streamed else given)):
         return True
     holders = [value for value in given if isinstance(value, Mutable) and value.fields]
     if len(piece.text) < _SHORT or Topic.COUNTS in topics:
         return any(map(_is_count_or_usage, reachable(*holders, limit=40)))
-    keys = (key for holder in holders for key, value in holder.entries() if count_in(value))
+    keys = (key for holder in holders for key, value in holder.entries() if _is_count_or_usage(count_in(value) or UNKNOWN))
     return any(key in piece.text for key in keys) or any(isinstance(h, Items) and carries_counts(m, args) for h in holders)
 
 

@@ -60,7 +60,7 @@ def _joined_runs(runs: list[Run]) -> Run:
 def each(value: Value, operation: Callable[[Value], Value]) -> Value:
     """Apply an operation to whichever value this is."""
     found = options(value)
-    return operation(found[0]) if len(found) == 1 else join(operation(one) for one in found if one is not MISSING)
+    return operation(found[0]) if len(found) == 1 else join([operation(one) for one in found if one is not MISSING])
 
 
 def present(value: Value, default: Value = NOTHING) -> Value:

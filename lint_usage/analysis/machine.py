@@ -22,6 +22,7 @@ from lint_usage.analysis.values import (
     Items,
     Mutable,
     Object,
+    Run,
     Value,
     options,
     tick,
@@ -138,11 +139,13 @@ class Syntax(NamedTuple):
 class Machine:
     def __init__(self, screen: Screen, wrappers: Wrappers, syntax: Syntax, root: Piece, via: Via) -> None:
         self.screen, self.project, self.wrappers, self.syntax = screen, screen.project, wrappers, syntax
-        self.root = root
+        self.root, self.has_wrappers = root, bool(wrappers.last_steps)
         self.via = via
         self.topics = Topic.NONE
         for piece in (root, *via.counts):
             self.topics |= screen.topics(piece)
+        #: A root that is here only for its counts leaves its prompts to the roots that are there for those.
+        self.prompting = bool(via.prompts) or not (via.counts or self.topics == Topic.COUNTS)
         self.modules: dict[str, Scope] = {}
         self.frame = Frame(root, self.module_scope(root))
         self.facts: list[object] = []
@@ -310,7 +313,9 @@ class Machine:
             if not isinstance(value, Object) or value.resolved is None:
                 return value
             value = value.resolved
-        return join(map(self.force, value.options)) if isinstance(value, Either) else value
+        # The ways in which a list may go on hold nothing lazy at the top, and joining them would only nest them again.
+        is_choice = isinstance(value, Either) and not isinstance(value.options[0], Run)
+        return join(map(self.force, options(value))) if is_choice else value
 
     def _resolve(self, value: Object) -> None:
         resolve, value.resolve = value.resolve, None

@@ -12,9 +12,8 @@ import libcst as cst
 from lint_usage.analysis.machine import Frame, Machine, Scope
 from lint_usage.analysis.values import MISSING, UNKNOWN, Class, Function, Module, Object, Value, known
 from lint_usage.providers.dialects import dialect_of_type
-from lint_usage.source.outline import Outline, Piece
+from lint_usage.source.outline import Outline, Piece, word_offsets
 from lint_usage.source.parsing import Site, tree_of
-from lint_usage.source.project import word_offsets
 
 _BINDS = re.compile(r"\s*(?::[^=\n]+|(?:\s*,\s*\w+)+\s*|\[[^\n=]*\]\s*)?[+|]?=(?!=)|\.(?:append|extend|update|add)\(")
 _IMPORT = re.compile(r"^[ \t]*(?:from [\w.]+ )?import\b", re.MULTILINE)

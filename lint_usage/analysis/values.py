@@ -209,6 +209,8 @@ class Object(Mutable):
     #: The project class that it, or each of its items, is an instance of.
     cls: Class | None = None
     item_cls: Class | None = None
+    #: Its annotated type belongs to a library that we know nothing about.
+    foreign = False
     #: The evaluator has seen it constructed, so its fields are all known.
     built = False
     #: For a call's result, what went in.
@@ -297,8 +299,11 @@ def known(value: Value) -> Value:
 
 
 def options(value: Value) -> tuple[Value, ...]:
-    value = known(value)
-    return tuple(map(known, value.options)) if isinstance(value, Either) else (value,)
+    if type(value) is Either:
+        return tuple(map(known, value.options))
+    if not isinstance(value, Object) or value.resolved is None:
+        return (value,)
+    return options(value.resolved)
 
 
 def is_string(value: Value) -> bool:

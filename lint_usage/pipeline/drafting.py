@@ -75,7 +75,7 @@ def _faults(problem: Problem) -> frozenset[object]:
 
 
 def context(ev: Evaluation) -> Context:
-    knows = {stream.site.piece.key: Confidence.HIGH for stream in ev.facts(Stream)}
+    knows = {piece.key: Confidence.HIGH for stream in ev.facts(Stream) for piece in stream.handlers}
     knows |= {piece.key: Confidence.HIGH for piece in ev.given_own_counts}
     for source in dict.fromkeys(reading.source for reading in ev.facts(Reading)):
         level = max((attribution.confidence for attribution in ev.attributions(source)), default=None)
@@ -87,7 +87,7 @@ def context(ev: Evaluation) -> Context:
 
 def sightings(ev: Evaluation) -> Iterator[Sighting]:
     for request in ev.facts(Request):
-        if request.api and request.reply:
+        if request.api and request.reply and request.layouts:
             marked = any(block.breakpoint for layout in request.layouts for block in layout)
             sent = request.reply.options
             hidden = (sent and sent.rest) or request.api.caching is Caching.UNKNOWN
@@ -95,7 +95,9 @@ def sightings(ev: Evaluation) -> Iterator[Sighting]:
             caching = "breakpoint" if marked else "automatic" if automatic else "unknown" if hidden else "no breakpoint"
             yield Sighting("request", request.site.span, request.api.label, caching)
     for stream in ev.facts(Stream):
-        yield Sighting("stream", stream.site.span, DIALECTS[stream.protocol.dialect].label)
+        # A project's own events may share a type name with Anthropic's.
+        if stream.certain or stream.taken or stream.wants_usage:
+            yield Sighting("stream", stream.site.span, DIALECTS[stream.protocol.dialect].label)
     for reading in ev.facts(Reading):
         if not reading.implicit:
             own = "the project's own classes" if reading.holder.cls else ""

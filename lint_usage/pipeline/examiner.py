@@ -1,15 +1,15 @@
-"""Evaluates roots, and goes on to their callers wherever a caller could change the verdict."""
+"""Evaluates the seeds of a file, and goes on to their callers wherever a caller could change the verdict."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from lint_usage.analysis.counts import Count, Source, Stream
-from lint_usage.analysis.changes import is_changing
-from lint_usage.analysis.machine import Via
-from lint_usage.finding import Confidence
 from lint_usage.analysis.evaluator import Evaluation
+from lint_usage.analysis.machine import Via
 from lint_usage.analysis.values import Object, Value, reachable
+from lint_usage.finding import Confidence
 from lint_usage.pipeline import drafting
 from lint_usage.pipeline.results import Results
 from lint_usage.pipeline.roots import Roots
@@ -21,15 +21,16 @@ from lint_usage.source.outline import Outline, Piece
 from lint_usage.source.parsing import BadCut, statement_rows
 from lint_usage.source.traits import Traits
 
-#: How many calls up from a definition with a trigger word we go.
+#: How many calls up from a seed we go.
 _MAX_CLIMB = 3
-_MAX_LEVEL = 12
 
 
 class Opened(NamedTuple):
     """Why callers are to be evaluated next."""
 
-    is_judged: bool
+    #: Any caller may know more about the usage that it passes.
+    is_unsure: bool
+    #: A caller that does sums may complete, or misuse, the counts that it gets back.
     returns_counts: bool
     #: The parameters that reach a prompt.
     parameters: list[tuple[Piece, str]]
@@ -46,24 +47,18 @@ class Examiner:
     def examine(self, path: str) -> Results:
         """Everything that starts from one file."""
         results = Results()
+        if not self._settings.shortcuts:
+            self._parse_whole(path)
         while True:
             try:
-                if not self._settings.shortcuts:
-                    self._parse_whole(path)
-                for root in self._roots.seeds(path):
-                    self._climb(root, results)
+                self._climb(self._roots.seeds(path), results)
             except BadCut as cut:
                 if not self._parse_whole(cut.piece.file.path):
                     self._project.give_up(cut.piece.file.path, cut.piece.file.unreadable("cannot parse the file"))
                 continue
             except (RecursionError, MemoryError):
-                import os
-                if os.environ.get("DBG"):
-                    raise
-                self._project.give_up(
-                    path, self._project.file(path).unreadable("the code is nested too deeply to follow")
-                )
-            results.failures.update(self._project.failures())
+                cause = "the code is nested too deeply to follow"
+                self._project.give_up(path, self._project.file(path).unreadable(cause))
             return results
 
     def _parse_whole(self, path: str) -> bool:
@@ -77,21 +72,27 @@ class Examiner:
             self._project.give_up(path, error)
         return True
 
-    def _climb(self, seed: Piece, results: Results) -> None:
-        """Evaluate a seed, then level by level the callers that matter, each once for all that leads to it."""
-        level = {seed: Via()}
+    def _climb(self, seeds: list[Piece], results: Results) -> None:
+        """Level by level, so that a caller is evaluated once for all that leads to it."""
+        level = dict.fromkeys(seeds, Via())
         for height in range(_MAX_CLIMB + 1):
             above: dict[Piece, Via] = {}
             for root, via in level.items():
                 opened = self._opened(root, via, results)
-                if opened.is_judged or (opened.returns_counts and not height):
-                    for caller in self._roots.callers(root, about_counts=not opened.is_judged):
-                        above[caller] = above.get(caller, Via()) | Via(counts=via.counts | {root})
-                for piece, name in opened.parameters:
-                    for caller in self._roots.suppliers(piece, name):
-                        reason = Via(prompts=via.prompts | {root, piece}, parameters=via.parameters | {name})
+                for caller, reason in self._callers(root, via, opened) if height < _MAX_CLIMB else ():
+                    if caller not in reason.pieces:
                         above[caller] = above.get(caller, Via()) | reason
-            level = {caller: via for caller, via in list(above.items())[:_MAX_LEVEL] if caller not in via.pieces}
+            level = above
+
+    def _callers(self, root: Piece, via: Via, opened: Opened) -> Iterator[tuple[Piece, Via]]:
+        if opened.is_unsure or (opened.returns_counts and len(via.counts) < 2):
+            for caller in self._roots.callers(root, doing_sums=not opened.is_unsure):
+                yield caller, Via(counts=via.counts | {root})
+        for piece, name in opened.parameters:
+            if piece is not root and piece.name != "__init__":
+                continue
+            for caller in self._roots.suppliers(piece, name):
+                yield caller, Via(prompts=via.prompts | {root, piece}, parameters=via.parameters | {name})
 
     def _opened(self, root: Piece, via: Via, results: Results) -> Opened:
         if via.pieces and self._screen.topics(root) & (Topic.COUNTS | Topic.REQUESTS):
@@ -110,38 +111,35 @@ class Examiner:
         results.drafts += drafts
         results.contexts += [context] if context.followed and context.knows else []
         results.sightings.update(drafting.sightings(ev) if self._settings.inventory else ())
-        problems = [problem for _, problem in found]
-        if via.prompts and not via.counts and root.kind == "def":
-            # Its other reasons to go further up are followed when it is a seed itself.
-            return Opened(False, False, list(ev.open_parameters), ev.followed)
         if root.kind == "statement":
-            is_used = Topic.COUNTS in self._screen.topics(root) or any(problem.origin for problem in problems)
-            return Opened(is_used, False, [], ev.followed)
-        returned = list(reachable(ev.result, limit=60))
-        is_open = any(_depends_on_caller(root, problem, returned) for problem in problems)
-        return Opened(is_open, _returns_usage_to_misuse(ev, returned), list(ev.open_parameters), ev.followed)
+            # A constant that names usage fields is read through wherever it is used.
+            return Opened(Topic.COUNTS in self._screen.topics(root), False, [], ev.followed)
+        if via.prompts and not via.counts:
+            return Opened(False, False, list(ev.open_parameters), ev.followed)
+        is_unsure = any(_is_unsure(root, problem) for _, problem in found)
+        return Opened(is_unsure, _returns_counts(ev), [] if via.counts else list(ev.open_parameters), ev.followed)
 
 
-def _depends_on_caller(root: Piece, problem: Problem, returned: list[Value]) -> bool:
+def _is_unsure(root: Piece, problem: Problem) -> bool:
     """Whether a caller could show that a problem is none, or make us surer of it."""
-    if problem.origin:
-        return problem.evidence < 2 and problem.confidence is not None and any(map(is_changing, returned))
     if isinstance(problem.fact, Stream):
         return True
     source, attribution = problem.source, problem.attribution
     if not source or not attribution or not (problem.miscount or problem.confidence is not Confidence.LOW):
         return False
     is_given = any(link.parameter_of is root for link in source.holder.lineage())
-    may_be_completed = attribution.dialect.exclusive and source in _sources(returned)
-    return may_be_completed or (is_given and attribution.confidence < Confidence.HIGH)
+    return is_given and attribution.confidence < Confidence.HIGH
 
 
-def _sources(values: list[Value]) -> set[Source]:
-    return {formula.source for count in values if isinstance(count, Count) for formula in count.formulas}
-
-
-def _returns_usage_to_misuse(ev: Evaluation, returned: list[Value]) -> bool:
+def _returns_counts(ev: Evaluation) -> bool:
     """An exclusive count may yet be totalled without the cache, and Gemini's added up or overwritten in a stream."""
-    sources = _sources(returned) | {value.source for value in returned if isinstance(value, Object) and value.source}
-    dialects = (attribution.dialect for source in sources for attribution in ev.attributions(source))
+    dialects = (one.dialect for source in _sources(ev.result) for one in ev.attributions(source))
     return any(dialect.exclusive or dialect.vendor == "google" for dialect in dialects)
+
+
+def _sources(result: Value) -> Iterator[Source]:
+    for value in reachable(result, limit=60):
+        if isinstance(value, Count):
+            yield from (formula.source for formula in value.formulas)
+        elif isinstance(value, Object) and value.source:
+            yield value.source

@@ -19,7 +19,7 @@ _MAX_USERS = 16
 def seeds_near(roots: Roots, paths: Iterable[str]) -> Iterator[Piece]:
     screen = roots.screen
     for path in paths:
-        outline = roots.project.outline(path) if roots.is_triggered(path) or screen.may_carry(path) else None
+        outline = roots.project.outline(path) if roots.is_on_topic(path) or screen.may_change(path) else None
         for piece in outline.leaves() if outline else ():
             yield from filter(screen.topics, (piece, *_for_counts(roots, piece), *_for_changes(roots, piece)))
 

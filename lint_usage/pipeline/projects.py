@@ -16,12 +16,17 @@ from lint_usage.source.project import Project
 from lint_usage.source.screen import Screen
 
 
+#: Up to this many files, checking them all costs less than working out which ones matter.
+_SMALL_PROJECT = 30
+_MANY_FILES = 100
+
+
 def check_project(
     project: Project, files: list[str], settings: Settings, progress: Callable[[int], object]
 ) -> tuple[list[Finding], list[Sighting]]:
     """The findings, of every confidence, whose trace passes through one of the files."""
     roots = Roots(Screen(project, settings.wrappers.last_steps), settings.shortcuts)
-    is_whole = (len(files) > 20 and 2 * len(files) > len(project.paths)) or not settings.shortcuts
+    is_whole = not settings.shortcuts or len(files) > _MANY_FILES or _is_nearly_all(roots, files)
     results = workers.examine(roots, project.paths if is_whole else roots.focus(seeds_near(roots, files)), settings, progress)
     wanted = set(files)
     unreadable = [
@@ -29,6 +34,10 @@ def check_project(
     ]
     findings = [f for f in (*unreadable, *results.findings()) if any(span.path in wanted for span in f.trace)]
     return findings, sorted(sighting for sighting in results.sightings if sighting.span.path in wanted)
+
+
+def _is_nearly_all(roots: Roots, files: list[str]) -> bool:
+    return any(map(roots.is_on_topic, files)) and len(roots.project.paths) <= max(_SMALL_PROJECT, 2 * len(files))
 
 
 def general_finding(code: str, span: Span, message: str, advice: str, root: str, subject: str = "") -> Finding:

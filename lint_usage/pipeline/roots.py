@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from itertools import islice
 
 from lint_usage.providers.triggers import Topic
 from lint_usage.source.file import Unreadable
-from lint_usage.source.outline import Piece
+from lint_usage.source.outline import Outline, Piece
 from lint_usage.source.project import Project
 from lint_usage.source.scent import Found
 from lint_usage.source.screen import Screen
 
 _BOUND_NAME = re.compile(r"\s*(\w+)\s*(?::[^=\n]+)?\+?=(?!=)")
-_CONSTANT = re.compile(r"\s*_*[A-Z][A-Z0-9_]*\b\s*[:=]")
-_IMPORT = re.compile(r"\s*(?:from|import)\s(?:[^(\n]*\([^)]*\))?.*(?:\n\s*(?:#.*)?)*\Z")
 _SUMS_COUNTS = re.compile(r"(?i)(?:tok|usage|cost|pric|total|\bin|out)[\w\"'\])]* ?[-+*/]=? ?[\w(\[.\"']*(?:tok|usage|out|rate|pric|\d)")
+_WHOLE_REQUEST = re.compile(r"messages$|history|kwargs|params$|request$|^self$")
+_PLAIN_TYPE = re.compile(r"(?i)[\"']?(?:\w+\.)?(?:(?:optional|union|list|sequence|iterable|tuple)\[)*(?:str|any|dict|mapping|set|list|datetime|float|uuid)\b")
 _MAX_CALLERS = 8
 
 
@@ -25,7 +26,7 @@ class Roots:
         self._shortcuts, self._scent = shortcuts, screen.scent
         #: When only some files are to be reported, the pieces that can lead to a finding in them.
         self._focus: set[tuple[str, int]] | None = None
-        self._callers: dict[Piece, list[Piece]] = {}
+        self._seeds: dict[Outline, list[Piece]] = {}
 
     def is_triggered(self, path: str) -> bool:
         try:
@@ -34,35 +35,38 @@ class Roots:
             self.project.give_up(path, error)
             return False
 
+    def is_on_topic(self, path: str) -> bool:
+        return self.is_triggered(path) or self.screen.is_on_topic(path)
+
     def seeds(self, path: str) -> list[Piece]:
         """The pieces of a file that hold a trigger word."""
         outline = self.project.outline(path) if self.is_triggered(path) else None
-        if not outline:
-            return []
-        pieces = self.screen.triggered(outline) if self._shortcuts else outline.leaves()
-        wanted = (p for p in pieces if (self._focus is None or p.key in self._focus) and not _IMPORT.match(p.text))
-        return list(dict.fromkeys(map(_as_root, filter(self._is_promising, wanted))))
+        if outline and outline not in self._seeds:
+            pieces = self.screen.triggered(outline) if self._shortcuts else outline.leaves()
+            wanted = (p for p in pieces if (self._focus is None or p.key in self._focus) and not p.is_import)
+            self._seeds[outline] = list(dict.fromkeys(map(_as_root, filter(self._is_promising, wanted))))
+        return self._seeds[outline] if outline else []
 
     def _is_promising(self, piece: Piece) -> bool:
         """A piece that only has a prompt or tools in it is of interest if something that changes may get there."""
         if not self._shortcuts or self.screen.topics(piece) & ~(Topic.PROMPTS | Topic.TOOLS):
             return True
-        hits = [(at, topic) for at, topic in self.screen.hits(piece.file.path) if piece.start <= at < piece.end]
+        hits = self.screen.hits_in(piece)
         scent = self._scent.at(piece, (at for at, topic in hits if topic is Topic.PROMPTS))
         if scent is Found.CHANGE or (scent is Found.PARAMETER and self.suppliers(piece)):
             return True
         return self._scent.at(piece, (at for at, topic in hits if topic is Topic.TOOLS), depth=1) is Found.CHANGE
 
-    def callers(self, piece: Piece, about_counts: bool = False) -> list[Piece]:
-        if piece not in self._callers:
-            self._callers[piece] = users_of(self.project, piece)
-        users = [user for user in self._callers[piece] if not about_counts or computes_with(user, piece.name)]
-        return list(dict.fromkeys(map(_as_root, users[:_MAX_CALLERS])))
+    def callers(self, piece: Piece, doing_sums: bool = False) -> list[Piece]:
+        users = (user for user in users_of(self.project, piece) if not doing_sums or computes_with(user, piece.name))
+        return list(dict.fromkeys(map(_as_root, islice(users, _MAX_CALLERS))))
 
     def suppliers(self, piece: Piece, parameter: str = "") -> list[Piece]:
         """The callers that may pass a changing value for a parameter."""
-        name = used_name(piece)
-        return [caller for caller in self.callers(piece) if self._scent.in_calls(caller, name, parameter)]
+        if parameter and not _takes_text(piece, parameter):
+            return []
+        name, users = used_name(piece), users_of(self.project, piece)[: 2 * _MAX_CALLERS]
+        return list(dict.fromkeys(_as_root(user) for user in users if self._scent.in_calls(user, name, parameter)))
 
     def focus(self, seeds: Iterable[Piece]) -> list[str]:
         """From now on start only from these pieces. Return their files."""
@@ -81,7 +85,7 @@ def used_name(piece: Piece) -> str:
     """The name by which other code refers to a piece, or "" if there is none."""
     if piece.kind == "statement":
         bound = _BOUND_NAME.match(piece.text)
-        is_field = piece.owner is not None and not _CONSTANT.match(piece.text)
+        is_field = piece.owner is not None and not piece.is_constant
         return bound[1] if bound and not is_field else ""
     is_constructor = piece.name in ("__init__", "__post_init__", "__call__")
     return piece.owner.name if piece.owner and is_constructor else piece.name
@@ -92,16 +96,25 @@ def users_of(project: Project, piece: Piece) -> list[Piece]:
 
 
 def computes_with(user: Piece, name: str) -> bool:
-    """Whether a caller does sums on counts, or keeps a function's result from one turn of a loop to the next."""
+    """Whether a caller does sums on counts, unpacks a function's result, or keeps it from one turn to the next."""
     kept = re.search(rf"(?:\+=|self\.\w+ =|usage\w* =) (?:await )?[\w.]*{name}\(", user.text)
-    return bool((kept and "for " in user.text[: kept.start()]) or user.search(_SUMS_COUNTS))
+    unpacked = re.search(rf", \w+\)? = (?:await )?[\w.]*\b{name}\(", user.text)
+    return bool((kept and "for " in user.text[: kept.start()]) or unpacked or user.search(_SUMS_COUNTS))
+
+
+def _takes_text(piece: Piece, parameter: str) -> bool:
+    """Whoever builds a whole message or request has a trigger word, and so is a seed already."""
+    annotation = re.search(rf"\b{re.escape(parameter)}: *([^=\n]*)", piece.outline.text[piece.head : piece.header_end])
+    return not _WHOLE_REQUEST.search(parameter) and (not annotation or bool(_PLAIN_TYPE.match(annotation[1])))
 
 
 def _as_root(piece: Piece) -> Piece:
     """The statements of a script are run together, so the first stands for them all."""
-    if piece.kind == "def" or piece.owner or _CONSTANT.match(piece.text):
+    if piece.kind == "def" or piece.owner or piece.is_constant:
         return piece
-    statements = (other for other in piece.outline.pieces if other.kind == "statement")
-    return next(
-        (other for other in statements if not _CONSTANT.match(other.text) and not _IMPORT.match(other.text)), piece
-    )
+    memo = piece.outline.memo
+    if _as_root not in memo:
+        statements = (other for other in piece.outline.pieces if other.kind == "statement")
+        memo[_as_root] = next((other for other in statements if not other.is_constant and not other.is_import), piece)
+    first: Piece = memo[_as_root]
+    return first

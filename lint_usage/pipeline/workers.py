@@ -3,19 +3,54 @@
 from __future__ import annotations
 
 import gc
+import os
 import sys
 import threading
 from collections.abc import Callable
-from typing import TypeVar
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
 
 from lint_usage.pipeline.results import Results
 from lint_usage.pipeline.roots import Roots
 from lint_usage.settings import Settings
 
+if TYPE_CHECKING:
+    from lint_usage.pipeline.examiner import Examiner
+
 Result = TypeVar("Result")
 
 _STACK_BYTES = 512 * 1024 * 1024
-_RECURSION_LIMIT = 20_000
+_RECURSION_LIMIT = 200_000
+#: Starting a worker pays off from about this many files.
+_FILES_PER_WORKER = 100
+_MAX_WORKERS = 8
+#: Neighbouring files share what they parse, so a worker takes several at a time.
+_BATCHES_PER_WORKER = 24
+#: An evaluation leaves only young garbage, and the syntax trees stay. So collect the young, and rarely.
+_COLLECT_AFTER = 200_000
+
+
+class _Job:
+    def __init__(self, roots: Roots, settings: Settings) -> None:
+        self._roots, self._settings = roots, settings
+
+    @cached_property
+    def examiner(self) -> Examiner:
+        # This brings in libcst, which a run with nothing to evaluate never needs.
+        from lint_usage.pipeline.examiner import Examiner
+
+        return Examiner(self._roots, self._settings)
+
+    def run(self, paths: list[str]) -> Results:
+        return _on_deep_stack(lambda: self._run(paths))
+
+    def _run(self, paths: list[str]) -> Results:
+        results = Results()
+        for path in paths:
+            if self._roots.seeds(path):
+                results.absorb(self.examiner.examine(path))
+        results.failures.update(self._roots.project.failures())
+        return results
 
 
 def _on_deep_stack(work: Callable[[], Result]) -> Result:
@@ -29,9 +64,9 @@ def _on_deep_stack(work: Callable[[], Result]) -> Result:
         except BaseException as error:
             failure.append(error)
 
-    size, limit, collecting = threading.stack_size(_STACK_BYTES), sys.getrecursionlimit(), gc.isenabled()
+    size, limit, thresholds = threading.stack_size(_STACK_BYTES), sys.getrecursionlimit(), gc.get_threshold()
     sys.setrecursionlimit(_RECURSION_LIMIT)
-    gc.disable()
+    gc.set_threshold(_COLLECT_AFTER, 1000, 1000)
     try:
         thread = threading.Thread(target=run, daemon=True)
         thread.start()
@@ -39,26 +74,38 @@ def _on_deep_stack(work: Callable[[], Result]) -> Result:
     finally:
         threading.stack_size(size)
         sys.setrecursionlimit(limit)
-        if collecting:
-            gc.enable()
+        gc.set_threshold(*thresholds)
     if failure:
         raise failure[0]
     return outcome[0]
 
 
 def examine(roots: Roots, paths: list[str], settings: Settings, progress: Callable[[int], object]) -> Results:
-    results = Results()
+    job, results = _Job(roots, settings), Results()
+    workers = _worker_count(len(paths), settings.jobs)
+    size = max(1, len(paths) // (workers * _BATCHES_PER_WORKER))
+    batches = [paths[start : start + size] for start in range(0, len(paths), size)] or [[]]
 
-    def work() -> None:
-        examiner = None
-        for path in paths:
-            if roots.seeds(path) or (not settings.shortcuts):
-                from lint_usage.pipeline.examiner import Examiner
+    def take(batch: list[str], found: Results) -> None:
+        results.absorb(found)
+        progress(len(batch))
 
-                examiner = examiner or Examiner(roots, settings)
-                results.absorb(examiner.examine(path))
-            progress(1)
+    if workers > 1:
+        from lint_usage.pipeline.forking import map_forked
 
-    _on_deep_stack(work)
-    results.failures.update(roots.project.failures())
+        # Read and import once, for the workers to inherit.
+        if any(roots.is_triggered(path) for path in paths):
+            roots.project.index_imports()
+            _ = job.examiner
+        map_forked(job.run, batches, workers, take)
+    else:
+        for batch in batches:
+            take(batch, job.run(batch))
     return results
+
+
+def _worker_count(files: int, wanted: int | None) -> int:
+    # Workers are forked, which is safe only on Linux, and only while no other thread runs.
+    if sys.platform != "linux" or threading.active_count() > 1:
+        return 1
+    return max(1, wanted or min(len(os.sched_getaffinity(0)), _MAX_WORKERS, files // _FILES_PER_WORKER))

@@ -68,7 +68,8 @@ TRIGGERS = (
     # A field that is read, or named by a string. A keyword or a local is reached from where its value is read.
     _words(Topic.COUNTS, "oken", _FIELDS, before="[.\"']", after=rf"\b(?!{_QUOTE}: |{_QUOTE}?\]? = )"),
     _words(Topic.COUNTS, "eval_count", _FIELDS, before="[.\"']"),
-    Trigger(Topic.COUNTS, "message_delta", before=rf"(?:[=(\[{{,]|case)\s*{_QUOTE}"),
+    Trigger(Topic.COUNTS, "message_delta", before=rf"(?:[=(\[{{,]|case(?: \{{.type.:)?)\s*{_QUOTE}"),
+    Trigger(Topic.COUNTS, "iter_lines(", after=r"(?:(?!\bdef )[\s\S]){0,3000}?usage"),
     Trigger(Topic.COUNTS, "DeltaEvent", before="Message", after=r"\s*[),|]|\(\)|\(usage"),
     Trigger(Topic.COUNTS, "usage", before=rf"(?:chunk|event|\bev|\be|part)\w*(?:\.|(?:\[|\.get\(|, ){_QUOTE})"),
     Trigger(Topic.COUNTS, "usage", sinks.RECORDER.pattern.removesuffix("usage"), r"\w*\((?:(?!\bdef )[\s\S]){0,2000}?\braise\b"),
@@ -101,11 +102,15 @@ TRIGGERS = (
     Trigger(Topic.TOOLS, "parameters", r"[(,\s\"']", _GIVEN),
 )  # fmt: skip
 
-#: Code with none of these neither makes a changing value, nor builds a prompt, nor does sums on counts.
-CARRIER_WORDS = tuple(
-    word.encode()
-    for word in ["now(", "today(", "time.time", "strftime", "ctime(", "monotonic(", "perf_counter(", "uuid", "random", "secrets", "getpid", "hash(", "dumps(", "set(", "set[", "Set[", ".join(", "listdir", "scandir", "walk(", "glob(", "iterdir", "as_completed", "oken", "OKEN", "usage", "cost", "price", "prompt", "PROMPT", ".format(", "_id"]
+#: Code with no trigger may still help to build a prompt or to count, if it has one of these words.
+TOPIC_WORDS = (b"oken", b"OKEN", b"usage", b"cost", b"price", b"rompt", b"ROMPT", b"emplate", b"nthropic")
+#: Or it may make a changing value, if it has one of these.
+SOURCE_WORDS = tuple(
+    b"""now( today( time.time strftime ctime( monotonic( perf_counter( uuid random secrets getpid hash( dumps(
+    set( set[ Set[ listdir scandir walk( glob( iterdir as_completed request_id trace_id""".split()
 )
+#: A set display that is assigned, or the first line of one.
+SET_CONSTANT = re.compile(rb"= \{\s*[\"'][^\"'\n]*[\"']\s*,")
 
 _CHANGING_CALLS = (
     *changing.CLOCKS,
@@ -119,10 +124,15 @@ _CHANGING_CALLS = (
 #: Calls, names and syntax that may make a changing value.
 CHANGING_WORDS = frozenset({"set", "frozenset", "strftime", *(call.rpartition(".")[2] for call in _CHANGING_CALLS)})
 CHANGING_NAME = re.compile(
-    "|".join((changing.REQUEST_VALUE.pattern, changing.USER_VALUE.pattern, "^(?:random|secrets|add_datetime_to_.*)$")),
+    "|".join((changing.REQUEST_VALUE.pattern, "^(?:random|secrets|add_datetime_to_.*)$")),
     re.IGNORECASE,
 )
 CHANGING_SYNTAX = re.compile(
-    r"""(?:[=(|] ?|in )\{\s*(?:(?:"[^"\n]*"|'[^'\n]*'|[\w.]+)\s*,|[^\n:{}]*\sfor\s)|[sS]et\[|now\(\)|add_datetime_to|"""
-    r"""(?:user|customer|member|session|request)(?:\.|\[["'])(?:id|\w*name|email|permissions|roles?)\b"""
+    r"""\{(?:
+        (?<![\w"'{]\{)\s*(?:(?:"[^"\n]*"|'[^'\n]*'|[\w.]+)\s*,|[^\n:{}]*\sfor\s)  # A set display.
+        | [\w.]*(?:user|customer|member|session|conversation|thread)[\w.\["']*(?:id|name|email)  # In a template.
+    )
+    | now\(\) | add_datetime_to_\w+=True | [sS]et\[ | user(?:\.|\[["'])(?:id|\w*name|email|permissions|roles?)\b
+    """,
+    re.VERBOSE,
 )

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from typing import Any, Literal
 
@@ -23,6 +23,7 @@ _HEAD = re.compile(
              | (?P<clause>(?:else|elif|except|finally)\b) )?""",
     re.VERBOSE,
 )
+_CONSTANT = re.compile(r"\s*_*[A-Z][A-Z0-9_]*\s*[:=]")
 _BRANCHING = re.compile(r"\s*(?:if|try)\b")
 _INNER_DEFINITION = re.compile(r"\n\f?[ \t]+(?:async[\s\\]+)?(?:def|class)[\s\\]+\w")
 _BODY_INDENT = re.compile(r"[ \t]*(?:#.*)?\n(?:[ \t\f]*(?:#.*)?\n)*(?P<line>\f?(?P<indent>[ \t]+))[^\s#]")
@@ -76,10 +77,20 @@ class Piece:
         """An import, with nothing after a `;` or indented under it."""
         return _ONLY_IMPORT.fullmatch(self.text) is not None
 
+    @property
+    def is_constant(self) -> bool:
+        """An assignment to a name in capitals."""
+        return _CONSTANT.match(self.outline.text, self.start) is not None
+
     @cached_property
     def header_end(self) -> int:
         """The offset after the colon of a `def` or `class`."""
         return self.outline.header_end(self.head, self.end)
+
+    @cached_property
+    def base_names(self) -> list[str]:
+        """The words in a class's list of bases."""
+        return _WORD.findall(self.outline.text, self.head, self.header_end)[2:] if self.kind == "class" else []
 
     @cached_property
     def members(self) -> list[Piece]:
@@ -93,6 +104,15 @@ class Piece:
     def search(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         """The first match outside comments and triple-quoted strings."""
         return next(self.outline.find(pattern, self.start, self.end), None)
+
+
+def word_offsets(text: str, word: str, start: int = 0, end: int | None = None) -> Iterator[int]:
+    """Where a whole word stands. Many times faster than a pattern that starts with `\\b`."""
+    while (offset := text.find(word, start, end)) >= 0:
+        start = offset + len(word)
+        before, after = text[offset - 1] if offset else "", text[start : start + 1]
+        if not (before.isalnum() or before == "_" or after.isalnum() or after == "_"):
+            yield offset
 
 
 def definitions_of(pieces: list[Piece]) -> dict[str, Piece]:
@@ -123,6 +143,10 @@ class Outline:
         for word in _WORD.finditer(self.text):
             index.setdefault(word[0], []).append(word.start())
         return index
+
+    def occurrences(self, word: str) -> Iterable[int]:
+        """Where a whole word stands. A generated file is asked about so many that it pays to index them all."""
+        return self.words.get(word, ()) if len(self.pieces) > 500 else word_offsets(self.text, word)
 
     def leaves(self, pieces: list[Piece] | None = None) -> Iterator[Piece]:
         """Every function and statement, those in classes included."""

@@ -16,13 +16,7 @@ _PLAIN_IMPORT = re.compile(rb"import ([\w.]+(?: as \w+)?(?:, ?[\w.]+)*)")
 _WORD = re.compile(rb"\w+")
 
 
-def word_offsets(text: str, word: str, start: int = 0, end: int | None = None) -> Iterator[int]:
-    """Where a whole word stands. Many times faster than a pattern that starts with `\\b`."""
-    while (offset := text.find(word, start, end)) >= 0:
-        start = offset + len(word)
-        if not (text[offset - 1 : offset] + "_" if offset else " ").isidentifier() or text[offset - 1].isspace():
-            if not ("_" + text[start : start + 1]).isidentifier() or start == len(text):
-                yield offset
+
 
 
 class Project:
@@ -35,11 +29,13 @@ class Project:
         self._files = {path: SourceFile(path, data) for path, data in (unsaved or {}).items()}
         self._outlines: dict[str, Outline | None] = {}
         self._failures: dict[str, Unreadable] = {}
+        self._importers: dict[bytes, list[str]] = {}
         self._listing = cache(self._list_folder)
         self._imports = cache(self._read_imports)
         self.find_module = cache(self._find_module)
         self.imported_files = cache(self._imported_files)
         self.users = cache(self._users)
+        self.subclasses = cache(self._subclasses)
 
     @cached_property
     def paths(self) -> list[str]:
@@ -147,10 +143,11 @@ class Project:
                 return (source, original.decode()) if (source := self._module_of(path, module.decode())) else None
         return None
 
-    @cached_property
-    def _importers(self) -> dict[bytes, list[str]]:
+    def index_imports(self) -> dict[bytes, list[str]]:
         """For each word in an import statement, the files that have it in one."""
-        index: dict[bytes, list[str]] = {}
+        index = self._importers
+        if index:
+            return index
         for path in self.paths:
             imports = b" ".join(_PLAIN_IMPORT.findall(data := self.data(path))).replace(b".", b" ")
             taken = (module.rpartition(b".")[2] + b" " + names for module, names in _FROM_IMPORT.findall(data))
@@ -158,21 +155,31 @@ class Project:
                 index.setdefault(word, []).append(path)
         return index
 
-    def _users(self, piece: Piece, name: str) -> list[Piece]:
-        """The pieces that mention a name which `piece` defines, in its own file and in those that may import it."""
+    def _reaching(self, piece: Piece, name: str) -> Iterator[Outline]:
+        """A piece's own file, and those that mention `name` and may import it."""
         top = piece
         while top.owner:
             top = top.owner
         own = piece.file.path
         stem = os.path.basename(os.path.dirname(own) if own.endswith("__init__.py") else os.path.splitext(own)[0])
         words = {top.name or name, stem}
-        importers = sorted({path for word in words for path in self._importers.get(os.fsencode(word), ())} - {own})
+        importers = {path for word in words for path in self.index_imports().get(os.fsencode(word), ())}
+        # A base class calls what its subclasses define.
+        bases = (self.import_source(own, base) for base in top.base_names) if top is not piece else ()
+        others = sorted({*importers, *(found[0] for found in bases if found)} - {own})
+        paths = (own, *(path for path in others if not name.isascii() or name.encode() in self.data(path)))
+        return filter(None, map(self.outline, paths))
+
+    def _subclasses(self, piece: Piece) -> list[Piece]:
+        outlines = self._reaching(piece, piece.name)
+        return [one for outline in outlines for one in outline.definitions.values() if piece.name in one.base_names]
+
+    def _users(self, piece: Piece, name: str) -> list[Piece]:
+        """The pieces that mention a name which `piece` defines."""
         found: dict[Piece, None] = {}
-        for path in (own, *importers):
-            if (not name.isascii() or name.encode() in self.data(path)) and (outline := self.outline(path)):
-                for offset in word_offsets(outline.text, name):
-                    user = outline.leaf_at(offset)
-                    defines = outline.text.endswith("def ", 0, offset)
-                    if user and user is not piece and not defines and outline.is_code(offset):
-                        found[user] = None
-        return [user for user in found if not user.text.lstrip().startswith(("import ", "from ", "__all__"))]
+        for outline in self._reaching(piece, name):
+            for offset in outline.occurrences(name):
+                user = outline.leaf_at(offset)
+                if user and user is not piece and not outline.text.endswith("def ", 0, offset) and outline.is_code(offset):
+                    found[user] = None
+        return [user for user in found if not user.is_import and not user.text.startswith("__all__")]

@@ -13,11 +13,11 @@ from enum import IntEnum
 from functools import cache
 
 from lint_usage.providers.triggers import CHANGING_NAME, CHANGING_SYNTAX, CHANGING_WORDS
-from lint_usage.source.outline import Outline, Piece
-from lint_usage.source.project import Project, word_offsets
+from lint_usage.source.outline import Outline, Piece, word_offsets
+from lint_usage.source.project import Project
 
 # Strings with no braces hold no names. A keyword argument's name is no use of a variable.
-_TOKEN = re.compile(r"""\#.*|"[^"\n{]*"|'[^'\n{]*'|(\.)?([^\W\d]\w*)(\(|=(?!=))?""")
+_TOKEN = re.compile(r"""\#.*|"[^"\n{]*"|'[^'\n{]*'|(\.)?([^\W\d]\w*)(\(|=(?!=)|(?=\.(\w+)(?![\w(])))?""")
 _FIELD = re.compile(r"\{[^{}]*\}")
 _STORES = re.compile(
     r"""(?:\[[^\n]*\]|\.\w+)*(?:\s*,\s*[\w.]+)*\)?\s*(?::[^=\n]+)?[-+|:]?=(?!=)
@@ -29,10 +29,15 @@ _RESULTS = re.compile(r"\b(?:return|yield)\b")
 _LOOPS = re.compile(r"for [^\n]* in ")
 _BARE_CALL = re.compile(r"\s*(?:await )?(?!log|print|self\.log)[\w.]+\(")
 _KEYWORD_LINE = re.compile(r"\n[ \t]+(\w+)=(?!=)")
+_HANDED_ALONG = re.compile(r"\n[ \t]+(?!\w*(?:prompt|system|instr|text|content|time|date|now|tool))\w+=[\w.]+,(?=\n)")
+_LONG_CALL = 6
 _INDENT = re.compile(r"[ \t]*")
 _IGNORED = frozenset({*keyword.kwlist, "self", "cls", "str", "int", "list", "dict", "len", "get", "append", "f"})
 _MAX_DEPTH = 4
 _MAX_USERS = 6
+
+
+Extent = tuple[int, int]
 
 
 class Found(IntEnum):
@@ -47,7 +52,7 @@ def _next_statement(indent: int) -> re.Pattern[str]:
     return re.compile(rf"\n[ \t]{{0,{indent}}}[^\s)\]}}#]")
 
 
-def _extent(piece: Piece, offset: int) -> tuple[int, int]:
+def _extent(piece: Piece, offset: int) -> Extent:
     """From the line of an offset to the end of all that is indented under it."""
     outline = piece.outline
     start = outline.text.rfind("\n", 0, offset) + 1
@@ -56,7 +61,7 @@ def _extent(piece: Piece, offset: int) -> tuple[int, int]:
     return start, next((end.start() for end in ends if outline.is_code(end.start())), piece.end)
 
 
-def _argument(piece: Piece, call: tuple[int, int], parameter: str) -> list[tuple[int, int]]:
+def _argument(piece: Piece, call: Extent, parameter: str) -> list[Extent]:
     """Of a call with one argument to a line, the line for this keyword, or else those with no keyword."""
     text = piece.outline.text
     lines = list(_KEYWORD_LINE.finditer(text, *call))
@@ -71,15 +76,17 @@ class Scent:
         self._project = project
         self._gives_change = cache(self._work_out_result)
         self.in_calls = cache(self._in_calls)
+        self._stores = cache(lambda piece, name, start: list(self._find_stores(piece, name, start)))
+        self._via = cache(self._reaches_through)
         self._definitions = cache(self._find_definitions)
 
     def at(self, piece: Piece, offsets: Iterable[int], depth: int = _MAX_DEPTH) -> Found:
         """What may reach the statements at these offsets. In a function's header, that is what it returns."""
         extents = []
         for offset in offsets:
-            if piece.kind == "def" and offset < piece.outline.header_end(piece.head, piece.end):
+            if piece.kind == "def" and offset < piece.header_end:
                 is_tool = "tool" in piece.outline.text[piece.start : piece.head]
-                extents += [(piece.start, piece.outline.header_end(piece.head, piece.end))] if is_tool else self._results(piece)
+                extents += [(piece.start, piece.header_end)] if is_tool else self._results(piece)
             elif piece.outline.is_code(offset):
                 extents += [_extent(piece, offset), *self._siblings(piece, offset)]
         return self._trace(piece, extents, depth)
@@ -105,7 +112,7 @@ class Scent:
             return any(self.in_calls(user, own, "", height - 1, depth - 1) for user in users)
         return found is Found.CHANGE
 
-    def _siblings(self, piece: Piece, offset: int) -> Iterator[tuple[int, int]]:
+    def _siblings(self, piece: Piece, offset: int) -> Iterator[Extent]:
         """With `role` on one line, the content is on one of the lines around it."""
         text = piece.outline.text
         start, end = _extent(piece, offset)
@@ -113,7 +120,7 @@ class Scent:
             around = (text.find("content", end, piece.end), text.rfind("content", max(piece.start, start - 200), start))
             yield from (_extent(piece, at) for at in around if at >= 0)
 
-    def _results(self, piece: Piece) -> list[tuple[int, int]]:
+    def _results(self, piece: Piece) -> list[Extent]:
         if piece.kind == "statement":
             return [(piece.start, piece.end)]
         return [_extent(piece, match.start()) for match in piece.outline.find(_RESULTS, piece.start, piece.end)]
@@ -122,53 +129,54 @@ class Scent:
         extents = self._results(piece) or [(piece.head, piece.end)] * (len(piece.text) < 1500)
         return self._trace(piece, extents, depth) is Found.CHANGE
 
-    def _trace(self, piece: Piece, extents: list[tuple[int, int]], depth: int) -> Found:
+    def _trace(self, piece: Piece, extents: list[Extent], depth: int) -> Found:
+        """Follow the names in some stretches of a piece back to where they are set, here and then elsewhere."""
         text, found = piece.outline.text, Found.NOTHING
-        header_end = piece.outline.header_end(piece.head, piece.end) if piece.kind == "def" else piece.start
-        seen: set[object] = set(_IGNORED)
-        elsewhere: list[tuple[str, bool]] = []
+        body = piece.header_end if piece.kind == "def" else piece.start
+        seen: set[object] = set()
+        elsewhere: list[tuple[str, bool, bool]] = []
         for extent in extents:
-            if extent in seen:
-                continue
+            code = "" if extent in seen else _without_noise(text[extent[0] : extent[1]])
             seen.add(extent)
-            code = text[extent[0] : extent[1]]
-            if CHANGING_SYNTAX.search(code):
+            if CHANGING_SYNTAX.search(text, *extent):
                 return Found.CHANGE
-            for dot, name, after in _TOKEN.findall(_without_prose(piece.outline, *extent)):
-                if not name or after == "=" or (dot, name) in seen or name in seen:
+            for token in set(_TOKEN.findall(code)) - seen:
+                dot, name, after, attribute = token
+                seen.add(token)
+                if not name or after == "=" or name in _IGNORED:
                     continue
-                seen.add((dot, name))
-                if (after and name in CHANGING_WORDS) or CHANGING_NAME.search(name):
+                if (after and name in CHANGING_WORDS) or _names_change(name):
                     return Found.CHANGE
                 if dot:
-                    is_own = f"self.{name}" in code
-                    elsewhere += [(name, True)] * bool(after or is_own or name.isupper())
+                    if after or name.isupper() or f"self.{name}" in code:
+                        elsewhere.append((name, True, bool(after)))
                     continue
-                stores = list(self._stores(piece, name, header_end))
-                extents += stores
-                if next(word_offsets(text, name, piece.head, header_end), None) is not None:
-                    found = Found.PARAMETER
-                elif not stores:
-                    elsewhere.append((name, False))
-        for name, is_member in elsewhere if depth else ():
+                stores = self._stores(piece, name, body)
+                extents += (part for store in stores for part in _argument(piece, store, attribute))
+                if any(word_offsets(text, name, piece.head, body)):
+                    found = found if attribute else Found.PARAMETER
+                elif after or not stores:
+                    elsewhere.append((name, False, bool(after)))
+        for name, is_member, is_called in elsewhere if depth else ():
             for other in self._definitions(piece.outline, piece.owner, name, is_member):
-                if other is not piece and (kind := self._via(other, name, depth - 1)):
-                    if kind is Found.CHANGE:
-                        return kind
-                    found = kind
+                # A function that is only named, as in a list of tools, does not put its result there.
+                is_value = is_called or other.name != name or "property" in other.text[: other.head - other.start]
+                is_value |= piece.kind == "statement" and "tool" not in piece.text.lower()
+                if is_value and other is not piece and self._via(other, name, depth - 1):
+                    return Found.CHANGE
         return found
 
-    def _via(self, other: Piece, name: str, depth: int) -> Found:
+    def _reaches_through(self, other: Piece, name: str, depth: int) -> bool:
         if other.kind == "statement" or other.name == name:
-            return Found.CHANGE if self._gives_change(other, depth) else Found.NOTHING
+            return self._gives_change(other, depth)
         # A method that stores to `self.name`.
         found = self._trace(other, list(self._stores(other, f"self.{name}", other.head)), depth)
         if found is Found.PARAMETER and other.owner and other.name == "__init__" and depth == _MAX_DEPTH - 1:
             users = self._project.users(other, other.owner.name)[:_MAX_USERS]
-            return Found.CHANGE if any(self.in_calls(user, other.owner.name, name.lstrip("_"), 0, depth - 1) for user in users) else Found.NOTHING
-        return found if found is Found.CHANGE else Found.NOTHING
+            return any(self.in_calls(user, other.owner.name, name.lstrip("_"), 0, depth - 1) for user in users)
+        return found is Found.CHANGE
 
-    def _stores(self, piece: Piece, name: str, start: int) -> Iterator[tuple[int, int]]:
+    def _find_stores(self, piece: Piece, name: str, start: int) -> Iterator[Extent]:
         """The statements that bind or change a name, and the loops that may set its order."""
         outline = piece.outline
         text = outline.text
@@ -223,7 +231,7 @@ def _is_keyword_argument(text: str, offset: int, after: str) -> bool:
 def _members_named(outline: Outline, name: str) -> list[Piece]:
     text = outline.text
     found = []
-    for offset in word_offsets(text, name):
+    for offset in outline.occurrences(name):
         stores = (not offset or text.endswith(("self.", " ", "\n"), 0, offset)) and _STORES.match(text, offset + len(name))
         if (text.endswith("def ", 0, offset) or stores) and (piece := outline.leaf_at(offset)):
             if piece.name == name or piece.kind == "statement" or text.endswith("self.", 0, offset):
@@ -231,10 +239,16 @@ def _members_named(outline: Outline, name: str) -> list[Piece]:
     return list(dict.fromkeys(found))
 
 
-def _without_prose(outline: Outline, start: int, end: int) -> str:
-    """The code in a stretch of text. Of a long string, only what is in braces is kept."""
-    code = outline.text[start:end]
-    if '"""' not in code and "'''" not in code:
-        return code
-    parts = re.split("\"\"\"|'''", code)
-    return " ".join(" ".join(_FIELD.findall(part)) if index % 2 else part for index, part in enumerate(parts))
+@cache
+def _names_change(name: str) -> bool:
+    return bool(CHANGING_NAME.search(name))
+
+
+def _without_noise(code: str) -> str:
+    """Of a long string only what is in braces, and of a long call that hands its context along only the prompts."""
+    if '"""' in code or "'''" in code:
+        parts = re.split("\"\"\"|'''", code)
+        code = " ".join(" ".join(_FIELD.findall(part)) if index % 2 else part for index, part in enumerate(parts))
+    if code.count("\n") > _LONG_CALL and "format" not in code[:200] and "render" not in code[:200]:
+        return _HANDED_ALONG.sub("", code)
+    return code

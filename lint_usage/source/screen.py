@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from lint_usage.providers.triggers import CARRIER_WORDS, TRIGGERS, Topic, Trigger
+from lint_usage.providers.triggers import SET_CONSTANT, SOURCE_WORDS, TOPIC_WORDS, TRIGGERS, Topic, Trigger
 from lint_usage.source.outline import Outline, Piece
 from lint_usage.source.project import Project
 from lint_usage.source.scent import Scent
@@ -35,18 +35,24 @@ class Screen:
 
     def triggered(self, outline: Outline) -> dict[Piece, Topic]:
         if Topic not in outline.memo:
-            found: dict[Piece, Topic] = {}
+            found = outline.memo[Topic] = {}
             for offset, topic in sorted(self.hits(outline.file.path), key=lambda hit: hit[0]):
                 if outline.is_code(offset) and (piece := outline.leaf_at(offset)):
                     found[piece] = found.get(piece, Topic.NONE) | topic
-            outline.memo[Topic] = found
+                    piece.memo.setdefault(Topic, []).append((offset, topic))
         topics: dict[Piece, Topic] = outline.memo[Topic]
         return topics
+
+    def hits_in(self, piece: Piece) -> list[tuple[int, Topic]]:
+        return piece.memo[Topic] if self.topics(piece) else []
 
     def topics(self, piece: Piece) -> Topic:
         return self.triggered(piece.outline).get(piece, Topic.NONE)
 
-    def may_carry(self, path: str) -> bool:
-        """Whether a file with no trigger word could still be on the trace of a finding."""
+    def is_on_topic(self, path: str) -> bool:
         data = self.project.data(path)
-        return any(word in data for word in CARRIER_WORDS)
+        return any(word in data for word in TOPIC_WORDS)
+
+    def may_change(self, path: str) -> bool:
+        data = self.project.data(path)
+        return any(word in data for word in SOURCE_WORDS) or SET_CONSTANT.search(data) is not None
