@@ -29,7 +29,7 @@ class SourceFile:
     def __init__(self, path: str, data: bytes | None = None) -> None:
         """`data` stands in for what is on disk."""
         self.path = path
-        self.is_notebook = path.endswith(".ipynb")
+        self.is_notebook = path.lower().endswith(".ipynb")
         self._unsaved = data
         #: The notebook cells that were left out because they do not parse.
         self.skipped: list[Unreadable] = []

@@ -116,7 +116,13 @@ def after(stop: str, text: str, start: int, end: int) -> int:
 
 def is_plainly_complete(code: str) -> bool:
     """A quick test that some lines end a statement. If it fails, only `after` can tell."""
-    return not code.endswith("\\\n") and _is_balanced(code) and _is_balanced(_STRING_OR_COMMENT.sub("", code))
+    if code.endswith("\\\n"):
+        return False
+    if "(" not in code and "[" not in code and "{" not in code:
+        return True
+    bare = _STRING_OR_COMMENT.sub("", code)
+    # An f-string that goes on below hides its open brace from the pattern.
+    return _is_balanced(bare) and (len(bare) == len(code) or code.count("{") == code.count("}"))
 
 
 def _is_balanced(code: str) -> bool:

@@ -16,7 +16,7 @@ MEGABYTE = 1_000_000
 #: A larger file is not even searched. Most of a large notebook is its outputs.
 MAX_FILE_BYTES = 200 * MEGABYTE
 MAX_CODE_LENGTH = 10 * MEGABYTE
-#: In one parse. The tree takes up to 1 KB for each.
+#: In one parse. The tree takes about 1 KB for each.
 MAX_TOKENS = 2_000_000
 #: Each bracket, `elif`, and link in a chain of operators, calls or strings is a level. It takes up to 8 KB of stack.
 MAX_DEPTH = 10_000
@@ -60,12 +60,16 @@ def excess(code: str) -> Excess | None:
     """Where and why some code is too much to parse at once."""
     if len(code) <= MAX_DEPTH or (len(code) <= MAX_TOKENS and _possible_levels(code) <= MAX_DEPTH):
         return None
+    pattern = re.compile(_TOKEN)
+    too_many = Excess(0, f"the code has more than {MAX_TOKENS:,} tokens to parse at once")
+    count = pattern.subn("", code, count=MAX_TOKENS + 1)[1]
+    if count > MAX_TOKENS:
+        return too_many
     groups = [_Group("")]
     #: The length of each open chain of `elif`s, by its column.
     elifs: dict[int, int] = {}
-    count = above = line_start = 0
-    for mark, start, end in lexing.tokens(re.compile(_TOKEN), code):
-        count += 1
+    above = line_start = 0
+    for mark, start, end in lexing.tokens(pattern, code):
         if mark == "\n":
             line_start = end
         if mark == "elif" or (mark == "if" and len(groups) == 1):
@@ -80,9 +84,7 @@ def excess(code: str) -> Excess | None:
             groups[-1].deepest_inner = max(groups[-1].deepest_inner, max(fields, default=0))
         if _advance(groups, mark) and above + len(groups) + groups[-1].depth > MAX_DEPTH:
             return Excess(start, f"the code is nested or chained more than {MAX_DEPTH:,} levels deep")
-        if count > MAX_TOKENS:
-            return Excess(0, f"the code has more than {MAX_TOKENS:,} tokens to parse at once")
-    return None
+    return too_many if count > MAX_TOKENS else None
 
 
 def _possible_levels(code: str) -> int:

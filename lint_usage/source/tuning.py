@@ -43,11 +43,13 @@ def parse(code: str) -> tuple[cst.Module, str]:
     if "\f" in code:
         # libcst miscounts the indent of a block whose first line starts with a form feed.
         code = re.sub(r"(?<!\\)\n\f", "\n\n", code)
-    if len(code) > 3 * _LONGEST_RUN and code.count('"') + code.count("'") > 2 * _LONGEST_RUN:
-        code = _with_short_runs(code)
     token = _is_parsing.set(True)
     try:
         return cst.parse_module(code), code
+    except cst.ParserSyntaxError:
+        if (shortened := _with_short_runs(code)) == code:
+            raise
+        return cst.parse_module(shortened), shortened
     finally:
         _is_parsing.reset(token)
 

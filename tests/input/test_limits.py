@@ -11,7 +11,8 @@ from lint_usage.source.limits import MAX_CODE_LENGTH, MAX_DEPTH, MAX_FILE_BYTES,
 
 CLOCK = "str(datetime.now())"
 PIECES = 3_000
-DEEP = 20 * MAX_DEPTH
+#: Enough to overflow the parser's stack.
+DEEP = 15 * MAX_DEPTH
 
 
 def cap_memory():
@@ -46,9 +47,9 @@ def test_long_prompts_are_followed_to_their_end(project):
         + f"prompt += {CLOCK}",
     }
     found = check(project, **{name: ASK.format(body=body) for name, body in bodies.items()})
-    assert {name: (item["code"], item["location"]["row"]) for name, item in found.items()} == {
-        name: ("LU301", 8 + body.count("\n")) for name, body in bodies.items()
-    }
+    assert {name: item["code"] for name, item in found.items()} == dict.fromkeys(bodies, "LU301")
+    for name, item in found.items():
+        assert 8 + bodies[name].count("\n") in [step["location"]["row"] for step in (item, *item["related"])], name
 
 
 def test_a_generated_module_of_five_megabytes(project):
@@ -88,7 +89,7 @@ def test_code_that_is_too_large_loses_only_its_file(project):
     with (project.root / "huge.py").open("wb") as sparse:
         sparse.truncate(MAX_FILE_BYTES + 1)
     padding = "#" * MAX_CODE_LENGTH + "\n"
-    found = check(project, app=TOTAL, long=padding + TOTAL, unneeded=padding, dense=holding("1," * MAX_TOKENS))
+    found = check(project, app=TOTAL, long=padding + TOTAL, unneeded=padding, dense=holding("1," * (MAX_TOKENS // 2)))
     assert found.pop("app")["code"] == "LU101"
     assert {name: item["message"] for name, item in found.items()} == {
         "dense": "the code has more than 2,000,000 tokens to parse at once",

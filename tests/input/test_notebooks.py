@@ -92,3 +92,8 @@ def test_lines_and_rows_by_cell():
     file = SourceFile("study.ipynb", data)
     assert (file.original, file.data) == (data, b"a = 1\n\npass\nc = '?'\n")
     assert (file.line(3, 1), file.line(3, 3), file.text_row(3, 2)) == ("%pip install b", "", 4)
+
+
+def test_an_extension_in_capitals_is_a_notebook_too(project):
+    project.write("STUDY.IPYNB", notebook(SETUP, CALL, SUM))
+    assert [item["cell"] for item in project.findings("STUDY.IPYNB")] == [3]
