@@ -26,6 +26,11 @@ def identities(found):
     return sorted((code, confidence, fingerprint) for code, _, confidence, fingerprint in found)
 
 
+def flagged(found, data):
+    file = SourceFile("app.ipynb", data)
+    return [file.line(span.cell, span.row)[span.column - 1 : span.end_column - 1] for _, span, *_ in found]
+
+
 def cells_of(source, random):
     lines = source.split("\n")
     rows = [node.lineno - 1 for node in ast.parse(source).body]
@@ -55,14 +60,14 @@ def test_layout_changes_no_finding(project, seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_cutting_a_module_into_cells_changes_no_finding(project, seed):
     random = Random(seed)
-    clean = identities(findings(project, "app.ipynb", notebook(AGENT)))
+    clean = findings(project, "app.ipynb", notebook(AGENT))
+    assert len(clean) == 3
     for _ in range(5):
         data = notebook(*cells_of(AGENT, random))
         found = findings(project, "app.ipynb", data)
         assert found == findings(project, "app.ipynb", data, shortcuts=False), data
-        assert identities(found) == clean, data
-        lines = [SourceFile("app.ipynb", data).line(span.cell, span.row)[span.column - 1 :] for _, span, *_ in found]
-        assert [line[:3] for line in lines] == ["RUL", "sel", "las"]
+        assert identities(found) == identities(clean), data
+        assert flagged(found, data) == flagged(clean, notebook(AGENT)), data
 
 
 @pytest.mark.parametrize("seed", SEEDS)
