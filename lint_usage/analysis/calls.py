@@ -10,7 +10,7 @@ from lint_usage.analysis.assignments import key_of
 from lint_usage.analysis.changes import is_changing
 from lint_usage.analysis.counts import Count
 from lint_usage.analysis.facts import Copy
-from lint_usage.analysis.joins import count_in, each, join, present
+from lint_usage.analysis.joins import count_in, each, present
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import constant
 from lint_usage.analysis.values import (
@@ -70,10 +70,7 @@ def _call_member(m: Machine, owner: Value, name: str, args: Arguments) -> Value:
     return each(callee, lambda one: call_value(m, one, args))
 
 
-def _as_instance(method: Piece) -> Object:
-    instance = Object("self")
-    instance.cls, instance.shared = Class(method.owner or method), True
-    return instance
+
 
 
 def _call_inherited(m: Machine, proxy: Object, name: str, args: Arguments) -> Value:

@@ -31,7 +31,7 @@ class Evaluation:
     """The facts about one root, as the rules see them."""
 
     def __init__(self, screen: Screen, traits: Traits, wrappers: Wrappers, root: Piece, via: Via) -> None:
-        self.traits, self.wrappers, self.root = traits, wrappers, root
+        self.project, self.traits, self.wrappers, self.root = screen.project, traits, wrappers, root
         syntax = Syntax(EXPRESSIONS, STATEMENTS, functions.invoke, partial(observers.stored_instances, traits))
         self._machine = m = Machine(screen, wrappers, syntax, root, via)
         self.attributions = cache(self._attribute)

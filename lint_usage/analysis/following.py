@@ -71,16 +71,20 @@ def matters(m: Machine, piece: Piece, args: Arguments) -> bool:
 
 def matters_later(m: Machine, piece: Piece, args: Arguments) -> bool:
     """Whether a call whose result has reached something could give more than an unknown value."""
-    if len(piece.text) < _MODEST or m.screen.topics(piece) & ~Topic.TOOLS or piece.name == "__init__":
+    topics = m.screen.topics(piece)
+    if len(piece.text) < _MODEST or Topic.REQUESTS in topics or piece.name == "__init__":
         return True
-    return carries_changes(args) or m.screen.scent.gives_change(piece)
+    if Topic.COUNTS in topics and len(piece.text) < 3 * _MODEST:
+        return True
+    is_part_of_request = topics & (Topic.PROMPTS | Topic.MARKERS) or carries_changes(args)
+    return m.prompting and bool(is_part_of_request or m.screen.scent.gives_change(piece))
 
 
 def passes_changes(m: Machine, args: Arguments) -> bool:
     """For a function whose parameters reach a prompt. Reading the arguments also notes which of ours reach it."""
     named = (value for name, value in args.keywords.items() if name in m.via.parameters)
     blocks = [read_block(m, "system", value, args.site) for value in (*args.positional, *named) if not m.muted]
-    return any(block.changes for block in blocks) or carries_changes(args)
+    return any(block.changes for block in blocks)
 
 
 def _is_sdk_method(value: Value) -> bool:

@@ -145,7 +145,7 @@ class Machine:
         for piece in (root, *via.counts):
             self.topics |= screen.topics(piece)
         #: A root that is here only for its counts leaves its prompts to the roots that are there for those.
-        self.prompting = bool(via.prompts) or not (via.counts or self.topics == Topic.COUNTS)
+        self.prompting = bool(via.prompts) or not (via.counts or self.topics & ~Topic.TOOLS == Topic.COUNTS)
         self.modules: dict[str, Scope] = {}
         self.frame = Frame(root, self.module_scope(root))
         self.facts: list[object] = []

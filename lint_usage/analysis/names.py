@@ -16,7 +16,7 @@ from lint_usage.source.outline import Outline, Piece, word_offsets
 from lint_usage.source.parsing import Site, tree_of
 
 _BINDS = re.compile(r"\s*(?::[^=\n]+|(?:\s*,\s*\w+)+\s*|\[[^\n=]*\]\s*)?[+|]?=(?!=)|\.(?:append|extend|update|add)\(")
-_IMPORT = re.compile(r"^[ \t]*(?:from [\w.]+ )?import\b", re.MULTILINE)
+_IMPORT = re.compile(r"^[ \t\f]*(?:from[\w.\s\\]+?)?\bimport\b", re.MULTILINE)
 _STAR_IMPORT = re.compile(r"from [\w.]+ import \*")
 _MAX_BINDINGS = 8
 

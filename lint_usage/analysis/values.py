@@ -229,6 +229,8 @@ class Object(Mutable):
     event: Event | None = None
     stream: Stream | None = None
     is_event = False
+    #: It came with a stream, but is an event of some other protocol.
+    is_foreign = False
     by_attribute = False
     #: An SDK model turned into a dict, where an unset field is None and not missing.
     dumped = False

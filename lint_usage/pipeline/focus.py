@@ -9,9 +9,10 @@ from lint_usage.pipeline.roots import Roots, computes_with, used_name, users_of
 from lint_usage.providers.triggers import Topic
 from lint_usage.source.outline import Piece
 
-_CALLED = re.compile(r"(\w+)\(")
-_HELPS_COUNT = re.compile(r"(?i)(?:tok|cost|pric|rate|usd)[^\n]*[-+*/]|[-+*/][^\n]*(?:tok|cost|pric|rate|usd)")
+_CALLED = re.compile(r"\b(\w+)\(")
+_HELPS_COUNT = re.compile(r"(?i)(?:tok|cost|pric|rate|usd).{0,120}[-+*/]|[-+*/].{0,120}(?:tok|cost|pric|rate|usd)")
 _BUILDS_TEXT = re.compile(r"return [^\n]*(?:\bf[\"']|\.format\(|\.join\(|\.render\()")
+_STORES_ON_SELF = re.compile(r"self\.\w+(?: \+?= |\.(?:append|extend)\()")
 _REACH = 4
 _MAX_USERS = 16
 
@@ -19,7 +20,7 @@ _MAX_USERS = 16
 def seeds_near(roots: Roots, paths: Iterable[str]) -> Iterator[Piece]:
     screen = roots.screen
     for path in paths:
-        outline = roots.project.outline(path) if roots.is_on_topic(path) or screen.may_change(path) else None
+        outline = roots.project.outline(path) if roots.may_matter(path) else None
         for piece in outline.leaves() if outline else ():
             yield from filter(screen.topics, (piece, *_for_counts(roots, piece), *_for_changes(roots, piece)))
 
@@ -58,10 +59,12 @@ def _for_changes(roots: Roots, piece: Piece) -> Iterator[Piece]:
 
 
 def _readers(roots: Roots, piece: Piece) -> list[Piece]:
-    """What a constructor stores is read by the methods of its class."""
-    siblings = piece.owner.members if piece.owner and piece.name == "__init__" else []
-    users = [*filter(roots.screen.topics, siblings), *users_of(roots.project, piece)]
-    return sorted(users, key=lambda user: not roots.screen.topics(user))
+    """What a method stores on its object is read by the other methods of its class."""
+    topics = roots.screen.topics
+    stores = piece.owner and _STORES_ON_SELF.search(piece.text)
+    siblings = list(filter(topics, piece.owner.members)) if piece.owner and stores else []
+    users = [] if piece.name.endswith("init__") else users_of(roots.project, piece)
+    return sorted([*siblings, *users], key=lambda user: not topics(user))
 
 
 def _supplied(roots: Roots, piece: Piece, depth: int) -> Iterator[Piece]:

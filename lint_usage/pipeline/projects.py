@@ -27,6 +27,7 @@ def check_project(
     """The findings, of every confidence, whose trace passes through one of the files."""
     roots = Roots(Screen(project, settings.wrappers.last_steps), settings.shortcuts)
     is_whole = not settings.shortcuts or len(files) > _MANY_FILES or _is_nearly_all(roots, files)
+    is_whole = is_whole or any(map(roots.is_generated, files))
     results = workers.examine(roots, project.paths if is_whole else roots.focus(seeds_near(roots, files)), settings, progress)
     wanted = set(files)
     unreadable = [

@@ -10,14 +10,16 @@ from lint_usage.providers.triggers import Topic
 from lint_usage.source.file import Unreadable
 from lint_usage.source.outline import Outline, Piece
 from lint_usage.source.project import Project
-from lint_usage.source.scent import Found
+from lint_usage.source.scent import takes_text
 from lint_usage.source.screen import Screen
 
 _BOUND_NAME = re.compile(r"\s*(\w+)\s*(?::[^=\n]+)?\+?=(?!=)")
 _SUMS_COUNTS = re.compile(r"(?i)(?:tok|usage|cost|pric|total|\bin|out)[\w\"'\])]* ?[-+*/]=? ?[\w(\[.\"']*(?:tok|usage|out|rate|pric|\d)")
-_WHOLE_REQUEST = re.compile(r"messages$|history|kwargs|params$|request$|^self$")
-_PLAIN_TYPE = re.compile(r"(?i)[\"']?(?:\w+\.)?(?:(?:optional|union|list|sequence|iterable|tuple)\[)*(?:str|any|dict|mapping|set|list|datetime|float|uuid)\b")
+#: With more trigger words than this in one piece, parsing it is cheaper than following each through the text.
+_MAX_TRACED_HITS = 200
+_MAX_FOCUSED_PIECES = 1_000
 _MAX_CALLERS = 8
+_LONG = 4000
 
 
 class Roots:
@@ -38,12 +40,23 @@ class Roots:
     def is_on_topic(self, path: str) -> bool:
         return self.is_triggered(path) or self.screen.is_on_topic(path)
 
+    def may_matter(self, path: str) -> bool:
+        """Whether a finding could pass through a file. It may only hand on what it gets from an import."""
+        return self.is_on_topic(path) or any(map(self.screen.may_change, (path, *self.project.imported_files(path))))
+
+    def is_generated(self, path: str) -> bool:
+        """Whether a file has so many pieces that to search around each costs more than to check the whole project."""
+        outline = self.project.outline(path) if self.may_matter(path) else None
+        return bool(outline and next(islice(outline.leaves(), _MAX_FOCUSED_PIECES, None), None))
+
     def seeds(self, path: str) -> list[Piece]:
         """The pieces of a file that hold a trigger word."""
         outline = self.project.outline(path) if self.is_triggered(path) else None
         if outline and outline not in self._seeds:
             pieces = self.screen.triggered(outline) if self._shortcuts else outline.leaves()
-            wanted = (p for p in pieces if (self._focus is None or p.key in self._focus) and not p.is_import)
+            # An outline that was corrected has other pieces than those that the focus names.
+            focus = self._focus if outline.statement_rows is None else None
+            wanted = (p for p in pieces if (focus is None or p.key in focus) and not p.is_import)
             self._seeds[outline] = list(dict.fromkeys(map(_as_root, filter(self._is_promising, wanted))))
         return self._seeds[outline] if outline else []
 
@@ -52,18 +65,24 @@ class Roots:
         if not self._shortcuts or self.screen.topics(piece) & ~(Topic.PROMPTS | Topic.TOOLS):
             return True
         hits = self.screen.hits_in(piece)
-        scent = self._scent.at(piece, (at for at, topic in hits if topic is Topic.PROMPTS))
-        if scent is Found.CHANGE or (scent is Found.PARAMETER and self.suppliers(piece)):
+        if len(hits) > _MAX_TRACED_HITS:
             return True
-        return self._scent.at(piece, (at for at, topic in hits if topic is Topic.TOOLS), depth=1) is Found.CHANGE
+        scent = self._scent.at(piece, (at for at, topic in hits if topic is Topic.PROMPTS))
+        if scent.change or any(self.suppliers(piece, name) for name in scent.parameters):
+            return True
+        # A long function that mentions tools is nearly always handing them on.
+        depth = int(len(piece.text) < _LONG)
+        return self._scent.at(piece, (at for at, topic in hits if topic is Topic.TOOLS), depth).change
 
     def callers(self, piece: Piece, doing_sums: bool = False) -> list[Piece]:
         users = (user for user in users_of(self.project, piece) if not doing_sums or computes_with(user, piece.name))
         return list(dict.fromkeys(map(_as_root, islice(users, _MAX_CALLERS))))
 
-    def suppliers(self, piece: Piece, parameter: str = "") -> list[Piece]:
+    def suppliers(self, piece: Piece, parameter: str) -> list[Piece]:
         """The callers that may pass a changing value for a parameter."""
-        if parameter and not _takes_text(piece, parameter):
+        # A short function that sends a request may be handed its prompt in an object.
+        is_sender = self.screen.topics(piece) & Topic.REQUESTS and len(piece.text) < _LONG and "messages" not in parameter
+        if not is_sender and not takes_text(piece, parameter):
             return []
         name, users = used_name(piece), users_of(self.project, piece)[: 2 * _MAX_CALLERS]
         return list(dict.fromkeys(_as_root(user) for user in users if self._scent.in_calls(user, name, parameter)))
@@ -100,12 +119,6 @@ def computes_with(user: Piece, name: str) -> bool:
     kept = re.search(rf"(?:\+=|self\.\w+ =|usage\w* =) (?:await )?[\w.]*{name}\(", user.text)
     unpacked = re.search(rf", \w+\)? = (?:await )?[\w.]*\b{name}\(", user.text)
     return bool((kept and "for " in user.text[: kept.start()]) or unpacked or user.search(_SUMS_COUNTS))
-
-
-def _takes_text(piece: Piece, parameter: str) -> bool:
-    """Whoever builds a whole message or request has a trigger word, and so is a seed already."""
-    annotation = re.search(rf"\b{re.escape(parameter)}: *([^=\n]*)", piece.outline.text[piece.head : piece.header_end])
-    return not _WHOLE_REQUEST.search(parameter) and (not annotation or bool(_PLAIN_TYPE.match(annotation[1])))
 
 
 def _as_root(piece: Piece) -> Piece:

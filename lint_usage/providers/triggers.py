@@ -95,6 +95,8 @@ TRIGGERS = (
     Trigger(Topic.PROMPTS, "developer", _ROLE + _QUOTE),
     Trigger(Topic.PROMPTS, "sys_prompt", after=r"\w*[(=]"),
     Trigger(Topic.PROMPTS, "instruction", r"[(,\s]|@\w+\.", r"s?(?:=(?!=|None)|\s*\n\s*(?:async )?def )"),
+    Trigger(Topic.PROMPTS, ".partial(", r"\)|prompt|template"),
+    Trigger(Topic.PROMPTS, "create_react_agent("),
     Trigger(Topic.PROMPTS, "add_datetime_to_", after=r"\w+=True"),
     Trigger(Topic.TOOLS, "tool", r"[(,\s\"']", f"s{_GIVEN}"),
     Trigger(Topic.TOOLS, "tool", r"@[\w.]*", r"\w*\s*[(\n]"),
@@ -132,7 +134,7 @@ CHANGING_SYNTAX = re.compile(
         (?<![\w"'{]\{)\s*(?:(?:"[^"\n]*"|'[^'\n]*'|[\w.]+)\s*,|[^\n:{}]*\sfor\s)  # A set display.
         | [\w.]*(?:user|customer|member|session|conversation|thread)[\w.\["']*(?:id|name|email)  # In a template.
     )
-    | now\(\) | add_datetime_to_\w+=True | [sS]et\[ | user(?:\.|\[["'])(?:id|\w*name|email|permissions|roles?)\b
+    | now[(),] | add_datetime_to_\w+=True | [sS]et\[ | user(?:\.|\[["'])(?:id|\w*name|email|permissions|roles?)\b
     """,
     re.VERBOSE,
 )

@@ -11,8 +11,10 @@ from lint_usage.finding import Span
 from lint_usage.source.file import SourceFile, Unreadable
 from lint_usage.source.outline import Outline, Piece
 
-_FROM_IMPORT = re.compile(rb"from ([\w.]+) import[ \t]*(\([^)]*\)|(?:.*\\\r?\n)*.*)")
+_FROM_IMPORT = re.compile(rb"from [\s\\]*([\w.]+)[\s\\]+import[ \t]*(\([^)]*\)|(?:.*\\\r?\n)*.*)")
 _PLAIN_IMPORT = re.compile(rb"import ([\w.]+(?: as \w+)?(?:, ?[\w.]+)*)")
+_STUB = re.compile(r"""@[\w.]*abstract|(?:NotImplementedError.*|: \.\.\.|\n +(?:\.\.\.|pass)|:\s+return "")\s*\Z""")
+_MAX_OVERRIDES = 4
 _WORD = re.compile(rb"\w+")
 
 
@@ -35,7 +37,7 @@ class Project:
         self.find_module = cache(self._find_module)
         self.imported_files = cache(self._imported_files)
         self.users = cache(self._users)
-        self.subclasses = cache(self._subclasses)
+        self.overrides = cache(self._overrides)
 
     @cached_property
     def paths(self) -> list[str]:
@@ -170,9 +172,13 @@ class Project:
         paths = (own, *(path for path in others if not name.isascii() or name.encode() in self.data(path)))
         return filter(None, map(self.outline, paths))
 
-    def _subclasses(self, piece: Piece) -> list[Piece]:
-        outlines = self._reaching(piece, piece.name)
-        return [one for outline in outlines for one in outline.definitions.values() if piece.name in one.base_names]
+    def _overrides(self, method: Piece) -> list[Piece]:
+        """What subclasses put in place of a method that is left for them to fill."""
+        if not method.owner or not _STUB.search(method.text):
+            return []
+        classes = (one for outline in self._reaching(method, method.name) for one in outline.definitions.values())
+        subclasses = (one for one in classes if method.owner.name in one.base_names)
+        return [one.definitions[method.name] for one in subclasses if method.name in one.definitions][:_MAX_OVERRIDES]
 
     def _users(self, piece: Piece, name: str) -> list[Piece]:
         """The pieces that mention a name which `piece` defines."""

@@ -9,8 +9,8 @@ from __future__ import annotations
 import keyword
 import re
 from collections.abc import Iterable, Iterator
-from enum import IntEnum
 from functools import cache
+from typing import NamedTuple
 
 from lint_usage.providers.triggers import CHANGING_NAME, CHANGING_SYNTAX, CHANGING_WORDS
 from lint_usage.source.outline import Outline, Piece, word_offsets
@@ -33,6 +33,8 @@ _HANDED_ALONG = re.compile(r"\n[ \t]+(?!\w*(?:prompt|system|instr|text|content|t
 _LONG_CALL = 6
 _INDENT = re.compile(r"[ \t]*")
 _IGNORED = frozenset({*keyword.kwlist, "self", "cls", "str", "int", "list", "dict", "len", "get", "append", "f"})
+_WHOLE_REQUEST = re.compile(r"messages$|history|kwargs|params$|request$|^self$")
+_PLAIN_TYPE = re.compile(r"(?i)[\"']?(?:\w+\.)?(?:(?:optional|union|list|sequence|iterable|tuple)\[)*(?:str|any|dict|mapping|set|list|datetime|float|uuid)\b")
 _MAX_DEPTH = 4
 _MAX_USERS = 6
 
@@ -40,11 +42,10 @@ _MAX_USERS = 6
 Extent = tuple[int, int]
 
 
-class Found(IntEnum):
-    NOTHING = 0
-    #: Whatever the caller passes.
-    PARAMETER = 1
-    CHANGE = 2
+class Found(NamedTuple):
+    change: bool
+    #: If nothing that changes was found, the parameters through which something still could come.
+    parameters: tuple[str, ...] = ()
 
 
 @cache
@@ -71,6 +72,12 @@ def _argument(piece: Piece, call: Extent, parameter: str) -> list[Extent]:
     return named or [(call[0], lines[0].start())]
 
 
+def takes_text(piece: Piece, parameter: str) -> bool:
+    """Whoever builds a whole message or request has a trigger word, and so is a seed already."""
+    annotation = re.search(rf"\b{re.escape(parameter)}: *([^=\n]*)", piece.outline.text[piece.head : piece.header_end])
+    return not _WHOLE_REQUEST.search(parameter) and (not annotation or bool(_PLAIN_TYPE.match(annotation[1])))
+
+
 class Scent:
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -92,7 +99,7 @@ class Scent:
         return self._trace(piece, extents, depth)
 
     def anywhere_in(self, piece: Piece) -> bool:
-        return self._trace(piece, [(piece.head, piece.end)], 2) is Found.CHANGE
+        return self._trace(piece, [(piece.head, piece.end)], 2).change
 
     def gives_change(self, piece: Piece) -> bool:
         """Whether what a function returns may change, whatever it is given."""
@@ -106,11 +113,11 @@ class Scent:
         text = caller.outline.text
         calls = [_extent(caller, at) for at in word_offsets(text, name, caller.start, caller.end)]
         found = self._trace(caller, [part for call in calls for part in _argument(caller, call, parameter)], depth)
-        if found is Found.PARAMETER and height:
+        if height and any(takes_text(caller, one) for one in found.parameters):
             own = caller.owner.name if caller.owner and caller.name == "__init__" else caller.name
             users = self._project.users(caller, own)[:_MAX_USERS]
             return any(self.in_calls(user, own, "", height - 1, depth - 1) for user in users)
-        return found is Found.CHANGE
+        return found.change
 
     def _siblings(self, piece: Piece, offset: int) -> Iterator[Extent]:
         """With `role` on one line, the content is on one of the lines around it."""
@@ -127,11 +134,11 @@ class Scent:
 
     def _work_out_result(self, piece: Piece, depth: int) -> bool:
         extents = self._results(piece) or [(piece.head, piece.end)] * (len(piece.text) < 1500)
-        return self._trace(piece, extents, depth) is Found.CHANGE
+        return self._trace(piece, extents, depth).change
 
     def _trace(self, piece: Piece, extents: list[Extent], depth: int) -> Found:
         """Follow the names in some stretches of a piece back to where they are set, here and then elsewhere."""
-        text, found = piece.outline.text, Found.NOTHING
+        text, parameters = piece.outline.text, set()
         body = piece.header_end if piece.kind == "def" else piece.start
         seen: set[object] = set()
         elsewhere: list[tuple[str, bool, bool]] = []
@@ -139,14 +146,14 @@ class Scent:
             code = "" if extent in seen else _without_noise(text[extent[0] : extent[1]])
             seen.add(extent)
             if CHANGING_SYNTAX.search(text, *extent):
-                return Found.CHANGE
-            for token in set(_TOKEN.findall(code)) - seen:
+                return Found(True)
+            for token in dict.fromkeys(token for token in _TOKEN.findall(code) if token not in seen):
                 dot, name, after, attribute = token
                 seen.add(token)
                 if not name or after == "=" or name in _IGNORED:
                     continue
                 if (after and name in CHANGING_WORDS) or _names_change(name):
-                    return Found.CHANGE
+                    return Found(True)
                 if dot:
                     if after or name.isupper() or f"self.{name}" in code:
                         elsewhere.append((name, True, bool(after)))
@@ -154,7 +161,7 @@ class Scent:
                 stores = self._stores(piece, name, body)
                 extents += (part for store in stores for part in _argument(piece, store, attribute))
                 if any(word_offsets(text, name, piece.head, body)):
-                    found = found if attribute else Found.PARAMETER
+                    parameters.add(name)
                 elif after or not stores:
                     elsewhere.append((name, False, bool(after)))
         for name, is_member, is_called in elsewhere if depth else ():
@@ -163,18 +170,18 @@ class Scent:
                 is_value = is_called or other.name != name or "property" in other.text[: other.head - other.start]
                 is_value |= piece.kind == "statement" and "tool" not in piece.text.lower()
                 if is_value and other is not piece and self._via(other, name, depth - 1):
-                    return Found.CHANGE
-        return found
+                    return Found(True)
+        return Found(False, tuple(sorted(parameters)))
 
     def _reaches_through(self, other: Piece, name: str, depth: int) -> bool:
         if other.kind == "statement" or other.name == name:
             return self._gives_change(other, depth)
         # A method that stores to `self.name`.
         found = self._trace(other, list(self._stores(other, f"self.{name}", other.head)), depth)
-        if found is Found.PARAMETER and other.owner and other.name == "__init__" and depth == _MAX_DEPTH - 1:
+        if found.parameters and other.owner and other.name == "__init__" and depth == _MAX_DEPTH - 1:
             users = self._project.users(other, other.owner.name)[:_MAX_USERS]
             return any(self.in_calls(user, other.owner.name, name.lstrip("_"), 0, depth - 1) for user in users)
-        return found is Found.CHANGE
+        return found.change
 
     def _find_stores(self, piece: Piece, name: str, start: int) -> Iterator[Extent]:
         """The statements that bind or change a name, and the loops that may set its order."""
@@ -206,7 +213,8 @@ class Scent:
             data = self._project.data(other)
             if (f"def {name}(".encode() in data or f"{name} =".encode() in data) and (there := self._project.outline(other)):
                 found += (piece for piece in _members_named(there, name) if piece.name == name or name.isupper() or _inherits(owner, piece))
-        return found[:6]
+        hooks = [hook for piece in found if piece.owner is owner for hook in self._project.overrides(piece)]
+        return [*hooks, *found][:_MAX_USERS]
 
     def _module_level(self, outline: Outline, name: str, hops: int) -> list[Piece]:
         if piece := outline.definitions.get(name):
