@@ -88,8 +88,9 @@ def _object_member(m: Machine, owner: Object, name: str, site: Site, how: str) -
 def _unstored_member(m: Machine, owner: Object, name: str, site: Site, how: str) -> Value:
     if owner.event and owner.is_event and name in owner.event.lacks:
         return ABSENT
-    if name == "finish_reason" and (found := usage.event_of(owner)) and name in found[1].has:
-        return Const("stop")
+    found = usage.event_of(owner) if name in ("finish_reason", "finishReason") else None
+    if found and name in found[1].has | found[1].lacks:
+        return Const("stop") if name in found[1].has else ABSENT
     if owner.qualified:
         return external(f"{owner.qualified}.{name}", site)
     if usage.may_be_field(owner, name):
@@ -193,7 +194,7 @@ def store(m: Machine, owner: Value, key: str, value: Value, site: Site, whole: S
     for one in options(owner):
         if not isinstance(one, Record | Object):
             continue
-        if m.streamed:
+        if m.streamed and key != ANY_KEY:
             usage.note_store(m, _previous(m, one, key, site), value, whole or site)
         if key == ANY_KEY and isinstance(one, Record) and (notes := loop_notes(m, one)):
             earlier = one.fields.get(RUN)
@@ -201,7 +202,7 @@ def store(m: Machine, owner: Value, key: str, value: Value, site: Site, whole: S
         m.write(one, key, join((one.fields[key], value)) if key == ANY_KEY and key in one.fields else value)
         note_entry(m, one, key, value, site)
         if one.shared or isinstance(one, Object):
-            usage.escape(m, site, "kept", value)
+            usage.escape(m, site, "kept", _shared_with(one, value))
 
 
 def _previous(m: Machine, owner: Mutable, key: str, site: Site) -> Value:
@@ -279,4 +280,4 @@ def usage_entries(m: Machine, holder: Object, site: Site) -> dict[str, Value]:
         return {}
     is_model = usage.is_dumped(holder) or holder.by_attribute
     fields = usage.all_fields(m, holder, site)
-    return {path: count if is_model else join((count.defaulted(), MISSING)) for path, count in fields.items()}
+    return {path: count if is_model else usage.if_set(count) for path, count in fields.items()}

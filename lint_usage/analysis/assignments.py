@@ -84,6 +84,8 @@ def _assign_name(m: Machine, name: str, value: Value, site: Site, whole: Site | 
         m.watched.pop((scope, name), None)
         if fact := usage.note_store(m, scope.fields.get(name, MISSING), value, whole, scope is not m.frame.scope):
             m.watched[scope, name] = fact, m.handling
+            if fact.gathers:
+                usage.escape(m, site, "kept", value)
     bind(m, name, value)
     if m.counting and (count := count_in(value)):
         for made in count.sums:
@@ -143,19 +145,28 @@ def run_assign(m: Machine, node: cst.Assign) -> None:
     else:
         value = m.eval(node.value)
     # In `usage = merged(usage, event)` it is for the callee to keep the old counts, and it is judged there.
-    given = node.value.args if isinstance(node.value, cst.Call) and m.streamed else ()
-    is_merge = any(_is_old_value(argument.value, target) for argument in given) and not count_in(value)
+    is_merge = m.streamed and _is_given(node.value, target)
+    is_merge = is_merge and not count_in(value) and not usage.is_always_there(known(value))
     streamed, m.streamed = m.streamed, m.streamed and not is_merge
     for entry in node.targets:
         assign(m, entry.target, value, site, m.site(node))
     m.streamed = streamed
 
 
+def _is_given(call: cst.BaseExpression, target: cst.BaseExpression) -> bool:
+    """Whether a call gets the target's old value, as an argument or as its object."""
+    if not isinstance(call, cst.Call):
+        return False
+    receiver = [call.func.value] if isinstance(call.func, cst.Attribute) else []
+    return any(_is_old_value(given, target) for given in (*receiver, *(argument.value for argument in call.args)))
+
+
 def _accumulate(m: Machine, operands: list[Operand], target: cst.BaseExpression, site: Site) -> Value:
     result = arithmetic.add(m, operands, site, _name_of(target))
     name = target.value if isinstance(target, cst.Name) else None
     loops = [loop for loop in m.loops if not loop.unrolled and (name is None or name in loop.outer_names)]
-    if loops and (isinstance(result, Text) or (isinstance(result, Object) and result.name == "+")):
+    is_number = any(arithmetic.number(one) is not None for operand in operands for one in options(operand.value))
+    if loops and not is_number and (isinstance(result, Text) or (isinstance(result, Object) and result.name == "+")):
         return text((result, *(OrderOf(loop.iterable, loop.site) for loop in loops)), None)
     return result
 
@@ -196,6 +207,8 @@ def run_augmented(m: Machine, node: cst.AugAssign) -> None:
 def _old_member(m: Machine, owner: Value, key: str | int | None, added: Value, site: Site) -> Value:
     if not isinstance(key, str):
         return UNKNOWN if count_in(added) else access.item(m, owner, key, site)
+    if m.streamed and any(isinstance(one, Object) and usage.event_of(one) for one in options(owner)):
+        return present(access.member(m, owner, key, site), UNKNOWN)
     # A running total from before the code in hand counts as zero, so it is not looked up.
     if count_in(added) and not any(key in getattr(one, "fields", ()) for one in options(owner)):
         return UNKNOWN

@@ -159,13 +159,26 @@ def equals(m: Machine, left: Value, right: Value) -> Condition:
 
 def _event_type_test(m: Machine, subject: Object, other: Value) -> Condition | None:
     is_type = subject.name.endswith(("type", "event"))
-    name = label(constant(m, other) if is_type else other).lower()
+    other = constant(m, other) if is_type else other
+    name = label(other).lower()
     event = subject.parent if is_type and subject.parent and subject.parent.name != "self" else subject
     if is_type and name.startswith("response.") and name != "response.done":
         event.dialect = event.dialect or DIALECTS["openai-responses"]
     if name not in streams.ANTHROPIC_EVENT_TYPES:
-        return None
+        is_named = name and (isinstance(other, Const) or label(other).isupper())
+        return _foreign_type_test(m, event) if is_type and is_named else None
     return _event_test(m, event, next((one for one in (streams.START, streams.DELTA) if one.type == name), None))
+
+
+def _foreign_type_test(m: Machine, subject: Object) -> Condition | None:
+    """A test for a type that is not Anthropic's, as where its events come mixed with or wrapped in others."""
+    if not m.handling or m.handling.stream.protocol.dialect != "anthropic" or subject.name == "message":
+        return None
+    stream, event = m.handling
+    if event.type and (subject.is_event or subject.site in stream.event_sites):
+        return Condition(False)
+    subject.stream, subject.event, subject.is_foreign = None, None, True
+    return None
 
 
 def _event_test(m: Machine, subject: Object, wanted: streams.Event | None) -> Condition:

@@ -67,6 +67,8 @@ class Stream:
     taken: dict[str, Object] = field(default_factory=dict)
     #: Where the handler surely left each event, by `continue`, `break` or `return`.
     left_at: dict[str, Site] = field(default_factory=dict)
+    #: Where the values come from that are tested for an event's type.
+    event_sites: frozenset[Site] = frozenset()
     #: The events that came before it left the loop.
     reached: set[str] = field(default_factory=set)
     #: The event types that it tests for.
@@ -95,6 +97,8 @@ class Reading:
     implicit: bool = False
     #: What is known on the branch where it is read.
     claims: tuple[Claim, ...] = ()
+    #: Made by a copy that leaves out the fields that are not set.
+    sparse: bool = False
 
     @property
     def through_helper(self) -> bool:

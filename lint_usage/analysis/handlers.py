@@ -6,6 +6,7 @@ event, so that the rules see what the start event gave and what a later one did 
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from lint_usage.providers.dialects import DIALECTS
 from lint_usage.providers.streams import OTHER, OTHER_FROM_HELPER, PROTOCOLS, STREAM_MEMBERS
 from lint_usage.source.parsing import Site
 
+_STREAM_NAME = re.compile(r"(?<!up)(?<!down)stream")
 #: Handles one event. It is given a function that makes that event from a template.
 Handle = Callable[[Callable[[Object], Object]], None]
 
@@ -125,7 +127,8 @@ def _origin(item: Object) -> Object | None:
 
 def _gemini_by_name(trial: Trial, item: Object, lineage: list[Object]) -> str | None:
     """A list of Gemini responses is a stream only if something is named so."""
-    named = any("stream" in link.name.lower() or "chunk" in link.name.lower() for link in (*item.lineage(), *lineage))
+    names = [link.name.lower() for link in (*item.lineage(), *lineage)]
+    named = any(map(_STREAM_NAME.search, names)) or (item.parent is not None and item.parent.name.endswith("chunks"))
     fields = DIALECTS["gemini"].fields
     reads = any(isinstance(fact, Reading) and fact.field in fields for fact in trial.facts)
     return "gemini" if named and (reads or any(link.dialect is DIALECTS["gemini"] for link in lineage)) else None
@@ -148,6 +151,7 @@ def replay(m: Machine, trial: Trial, found: Recognised, event: Object, site: Sit
     """Take back the trial, which was run on `event`, and call `handle` for each event of the protocol."""
     stream = Stream(PROTOCOLS[found.protocol], site, found.origin, certain=bool(found.origin and not found.decoded))
     stream.is_encoded = found.decoded is not None
+    stream.event_sites = frozenset(sign.site for sign in trial.signs if sign.site)
     stream.handlers.add(site.piece)
     _note_expectations(stream, trial, found.decoded or event)
     trial.take_back()

@@ -100,6 +100,9 @@ def run_loop(m: Machine, iterable: Value, site: Site, turn: Turn, body: Sequence
     _loosen(m, loop, body)
     trial, index = handlers.Trial(m), Loose(0, loop, site)
     item = loop.item = any_element(m, inner)
+    if isinstance(inner, Object) and isinstance(item, Object) and inner.name == "choices":
+        # What is read from a choice tells a chunk from a whole reply.
+        inner.children.setdefault("[0]", item)
     m.fork(lambda: _within(m, loop, lambda: _turn(m, loop, turn, numbered(item, index))), lambda: None)
     if found := handlers.recognise(m, trial, item, loop.born):
         template = item if isinstance(item, Object) else Object(ANY_KEY, site=site)

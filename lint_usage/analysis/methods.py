@@ -8,9 +8,9 @@ from collections.abc import Callable
 from lint_usage.analysis import access, library, usage
 from lint_usage.analysis.arguments import Arguments, put_keywords
 from lint_usage.analysis.assignments import key_of
-from lint_usage.analysis.changes import Changing, method_result, text
+from lint_usage.analysis.changes import Changing, is_changing, method_result, text
 from lint_usage.analysis.facts import Unmark
-from lint_usage.analysis.joins import count_in, each, join, present
+from lint_usage.analysis.joins import count_in, each, present
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import constant
 from lint_usage.analysis.sequences import any_element, elements, extend, in_fixed_order, lists_in, walked
@@ -33,9 +33,11 @@ from lint_usage.analysis.values import (
     is_blank,
     is_string,
     known,
+    label,
+    reachable,
 )
 from lint_usage.providers import changing
-from lint_usage.providers.caching import MARKER_KEYS
+from lint_usage.providers.caching import BLOCK_KEYS, MARKER_KEYS, TOOL_KEYS
 
 Method = Callable[[Machine, Value, Arguments], Value | None]
 
@@ -112,7 +114,7 @@ def _to_dict(m: Machine, owner: Value, args: Arguments) -> Value | None:
         return owner
     sparse = Record(args.site)
     for key, value in fields.items():
-        sparse.fields[key] = join((count.defaulted(), MISSING)) if (count := count_in(value)) else value
+        sparse.fields[key] = usage.if_set(count) if (count := count_in(value)) else value
     return sparse
 
 
@@ -149,9 +151,18 @@ def _grow(m: Machine, owner: Value, args: Arguments, added: tuple[Value, ...], a
         extend(m, items, added, at_start)
         if items.shared:
             usage.escape(m, args.site, "kept", *added)
+            _fix_stamps(m, added)
         if not m.muted:
             m.candidates.append(("list", items, args.site))
     return NONE
+
+
+def _fix_stamps(m: Machine, entries: tuple[Value, ...]) -> None:
+    """The id and time of an entry that is stored stay as they are from then on."""
+    for entry in (one for one in map(known, entries) if isinstance(one, Mutable)):
+        for key, value in list(entry.entries()):
+            if key not in BLOCK_KEYS | TOOL_KEYS and is_changing(value):
+                m.write(entry, key, UNKNOWN)
 
 
 def _append(m: Machine, owner: Value, args: Arguments) -> Value | None:
@@ -208,6 +219,21 @@ def render(m: Machine, template: Value, args: Arguments) -> Value:
     return text((template, *given, *keywords.values()), args.site)
 
 
+def _partial(m: Machine, owner: Value, args: Arguments) -> Value | None:
+    """Fill fields of a LangChain template. A function among them, such as `datetime.now`, is called on each request."""
+    if m.muted or not isinstance(owner, Object) or owner.qualified:
+        return None
+    pairs = (one.elements for one in reachable(m.force(owner), limit=40) if isinstance(one, Items))
+    templates = [constant(m, pair[1]) for pair in pairs if len(pair) == 2 and label(pair[0]) == "system"]
+    wording = "".join(map(label, reachable(*templates)))
+    for key, value in args.keywords.items():
+        if f"{{{key}}}" in wording:
+            given = constant(m, value)
+            called = isinstance(given, Object) and library.call_library(m, given.qualified, Arguments(args.sites[key]))
+            m.candidates.append(("system", called or given, args.sites[key]))
+    return None
+
+
 def _formatted(m: Machine, field: str, value: Value, template: str) -> Value:
     """A clock as `{when:%Y-%m-%d}` or `{{ when.strftime("%Y-%m-%d") }}` shows it."""
     spec = re.search(rf"""\{{\s*{field}(?::|\.strftime\(["'])(%[^}}"']*)""", template) if field != ANY_KEY else None
@@ -239,6 +265,7 @@ _METHODS: dict[str, Method] = {
     "model_dump": _dump,
     "dict": _dump,
     "to_dict": _to_dict,
+    "partial": _partial,
     **dict.fromkeys(("copy", "model_copy"), _model_copy),
     **dict.fromkeys(("union", "intersection", "difference", "symmetric_difference"), _set_operation),
 }
@@ -261,19 +288,19 @@ def call_method(m: Machine, owner: Value, name: str, args: Arguments) -> Value |
         return result
     if is_string(owner):
         if name in ("split", "splitlines"):
-            return (
-                Items((Spread(Items((owner,), None)),), args.site)
-                if not isinstance(owner, Const)
-                else _split(owner, args)
-            )
+            return _split(owner, args)
         return owner if name in _KEEPS_TEXT else UNKNOWN
     if isinstance(owner, Object):
         return None
     return NOTHING if is_blank(owner) else each(owner, lambda _: UNKNOWN)
 
 
-def _split(owner: Const, args: Arguments) -> Value:
+def _split(owner: Value, args: Arguments) -> Value:
     separator = args.at(0, NONE)
+    if not isinstance(owner, Const):
+        # A cut at a marker is how a prompt's steady head is parted from its changing tail.
+        by_line = isinstance(separator, Const) and separator.value in (None, "\\n") and len(args.values) < 2
+        return Items((Spread(Items((owner,), None)),), args.site) if by_line else UNKNOWN
     if not isinstance(separator, Const) or separator.value == "" or not isinstance(separator.value, str | None):
         return UNKNOWN
     return Items(tuple(Const(word) for word in owner.value.split(separator.value)), args.site)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import builtins
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import libcst as cst
 
-from lint_usage.analysis import access, conditions
+from lint_usage.analysis import access, conditions, usage
 from lint_usage.analysis.annotations import annotated
 from lint_usage.analysis.assignments import assign, run_assign, run_augmented, subscript_key
 from lint_usage.analysis.facts import Guarded, Unmark
@@ -19,7 +20,12 @@ from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import bind, run_import, run_import_from
 from lint_usage.analysis.values import NONE, UNKNOWN, Condition, Const, Function, Items, Object, Value, known
 from lint_usage.providers.caching import MARKER_KEYS
+from lint_usage.providers.sinks import LOGGING
+from lint_usage.providers.triggers import Topic
 from lint_usage.source.parsing import Site
+
+#: With no counts about, what is only logged need not be evaluated.
+_LOGS = frozenset({*LOGGING, *(f"log_{level}" for level in LOGGING)} - {"print", "pprint", "echo"})
 
 
 def _annotated_assign(m: Machine, node: cst.AnnAssign) -> None:
@@ -36,7 +42,9 @@ def _annotated_assign(m: Machine, node: cst.AnnAssign) -> None:
 
 
 def _expression(m: Machine, node: cst.Expr) -> None:
-    if isinstance(node.value, cst.SimpleString):
+    if type(node.value) is cst.SimpleString:
+        return
+    if not (m.counting or Topic.COUNTS in m.topics) and type(node.value) is cst.Call and last_name(node.value) in _LOGS:
         return
     result = m.eval(node.value)
     if isinstance(result, Object) and result.resolve and result.parent:
@@ -97,7 +105,12 @@ def _continue(m: Machine, node: cst.Continue) -> None:
 
 
 def _return(m: Machine, node: cst.Return) -> None:
-    m.frame.returns.append(m.eval(node.value) if node.value else NONE)
+    m.frame.returns.append(value := m.eval(node.value) if node.value else NONE)
+    if m.frame.yields:
+        # A generator's result is its items, so nothing else shows where this value goes.
+        usage.escape(m, m.site(node), "returned", value)
+    for loop in m.loops:
+        loop.broken |= loop.frame is m.frame
     m.leave(m.frame.exits, node)
 
 
@@ -141,14 +154,15 @@ def _try(m: Machine, node: cst.Try | cst.TryStar) -> None:
         m.run(node.orelse.body.body if node.orelse else ())
 
     def handle(handler: cst.ExceptHandler | cst.ExceptStarHandler) -> None:
-        m.calls = calls = []
+        calls: list[tuple[str, Site]] = []
+        m.calls = calls
         m.run(handler.body.body)
         if calls and _reraises(handler):
             m.emit(Guarded(body_calls, calls))
 
     # A handler is a path beside the body, and no guess about a test.
     m.guesses -= 1
-    m.fork(body, *(lambda handler=handler: handle(handler) for handler in node.handlers))  # type: ignore[misc]
+    m.fork(body, *(partial(handle, handler) for handler in node.handlers))
     m.guesses += 1
     m.calls = outer_calls
     if node.finalbody:

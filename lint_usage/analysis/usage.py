@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from lint_usage.analysis.counts import Count, Reading, Source, Stream
 from lint_usage.analysis.facts import Decoded, Escape, Overwrite, Unguarded
+from lint_usage.analysis.joins import join
 from lint_usage.analysis.machine import Machine
-from lint_usage.analysis.values import ABSENT, ANY_KEY, Object, Value, known, reachable
+from lint_usage.analysis.values import ABSENT, ANY_KEY, MISSING, Object, Value, known, reachable
 from lint_usage.providers.dialects import (
     DETAILS_OBJECTS,
     DIALECTS,
@@ -31,7 +32,7 @@ def event_of(value: Object) -> tuple[Stream, Event] | None:
     for link in value.lineage():
         if link.stream and link.event:
             return link.stream, link.event
-        if link.api:
+        if link.api or link.is_foreign:
             break
     return None
 
@@ -89,6 +90,9 @@ def read_field(m: Machine, owner: Object, name: str, site: Site, how: str, impli
     m.counting = True
     source = source_of(m, holder)
     event = found[1] if source.stream and (found := event_of(holder)) else None
+    if event and event.type and field not in DIALECTS["anthropic"].fields:
+        # A handler for several providers also tries names that these events never have.
+        event = None
     reading = Reading(source, holder, field, role, site, event, how, implicit, m.claims)
     source.readings.append(reading)
     m.emit(reading)
@@ -141,6 +145,13 @@ def all_fields(m: Machine, holder: Object, site: Site) -> dict[str, Count]:
     return {path: count for path in paths if (count := read_field(m, holder, path, site, "key", implicit=True))}
 
 
+def if_set(count: Count) -> Value:
+    """A count as an entry of a dict that leaves out unset fields."""
+    for reading in count.readings():
+        reading.sparse = True
+    return join((count.defaulted(), MISSING))
+
+
 def _holds_usage(value: Object) -> bool:
     return bool(value.api or value.event or is_usage(value) or (value.name == "message" and event_of(value)))
 
@@ -155,7 +166,8 @@ def escape(m: Machine, site: Site, how: str, *values: Value) -> None:
         m.emit(Escape(readings, objects, site, how))
 
 
-def _streamed(value: Value) -> Iterator[Reading | Object]:
+def streamed(value: Value) -> Iterator[Reading | Object]:
+    """The counts and the usage objects in a value that came with a stream's events."""
     for inner in reachable(value):
         if isinstance(inner, Count):
             yield from (reading for reading in inner.readings() if reading.order and reading.role is not Role.OTHER)
@@ -163,11 +175,18 @@ def _streamed(value: Value) -> Iterator[Reading | Object]:
             yield inner
 
 
+def _is_never_stored_unset(m: Machine, reading: Reading) -> bool:
+    """A walk over a sparse dict does not come to an unset field, and a lookup of one raises."""
+    return reading.sparse or (reading.how == "key" and not is_dumped(reading.holder) and "KeyError" in m.catching)
+
+
 def note_store(m: Machine, old: Value, new: Value, site: Site, gathers: bool = True) -> Overwrite | None:
     """Record a store of something that came with a stream event."""
-    if not m.streamed or m.muted or not (fresh := tuple(_streamed(new))):
+    if not m.streamed or m.muted or not (fresh := tuple(streamed(new))):
         return None
-    earlier = tuple(_streamed(old))
+    if isinstance(count := known(new), Count) and all(_is_never_stored_unset(m, one) for one in count.readings()):
+        return None
+    earlier = tuple(streamed(old))
     if not earlier and old is not ABSENT:
         return None
     fact = Overwrite(earlier, fresh, site, m.claims, gathers)

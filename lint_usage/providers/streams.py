@@ -54,7 +54,9 @@ PROTOCOLS = {
         ("metadata",),
     ),
     "gemini": Protocol(
-        "gemini", (Event("first", order=1), Event("later", order=2)), ("usage_metadata", "usageMetadata")
+        "gemini",
+        (Event("first", lacks=_names("finish_reason finishReason"), order=1), Event("later", order=2)),
+        ("usage_metadata", "usageMetadata"),
     ),
 }
 

@@ -89,6 +89,11 @@ def handler(start, body):
                 setattr(usage, name, value)
     """,
     model_copy_without_none="usage = usage.model_copy(update=event.usage.model_dump(exclude_none=True))",
+    loop_without_none="""
+        for name, value in event.usage.model_dump(exclude_none=True).items():
+            setattr(usage, name, value)
+    """,
+    merged_by_a_method="usage = usage.merged_with(event.usage)",
     only_as_a_fallback="if usage is None:\n    usage = event.usage",
     a_fresh_chunk_per_event='yield {"usage": event.usage}',
     output_added="usage.output_tokens += event.usage.output_tokens  # expect: LU202",
@@ -127,6 +132,13 @@ def test_merging_an_anthropic_delta_into_a_dict(project, body):
             usage[name] = usage.get(name, 0) + count  # expect: LU202
     """,
     updated='usage.update(event.get("usage") or {})',
+    every_key_copied='for name, count in event["usage"].items():\n    usage[name] = count',
+    missing_key_caught="""
+        try:
+            usage["input_tokens"] = event["usage"]["input_tokens"]
+        except KeyError:
+            pass
+    """,
     default_old='usage["input_tokens"] = event["usage"].get("input_tokens", usage["input_tokens"])',
     key_test='if "input_tokens" in event["usage"]:\n    usage["input_tokens"] = event["usage"]["input_tokens"]',
 )
@@ -337,6 +349,10 @@ def test_a_handler_is_known_however_it_is_written(project, body):
     gemini_summed=handler(
         ON_GEMINI_CHUNK,
         "if chunk.usage_metadata:\n    tokens_in += chunk.usage_metadata.prompt_token_count or 0  # expect: LU202",
+    ),
+    gemini_final_chunk_only=handler(
+        ON_GEMINI_CHUNK,
+        "if chunk.candidates[0].finish_reason:\n    tokens_in += chunk.usage_metadata.prompt_token_count or 0",
     ),
     chat_tested=handler(ON_CHAT_CHUNK, "if chunk.usage is not None:\n    usage = chunk.usage"),
     chat_summed=handler(ON_CHAT_CHUNK, "if chunk.usage:\n    tokens_in += chunk.usage.prompt_tokens"),

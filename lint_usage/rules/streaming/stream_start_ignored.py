@@ -82,13 +82,14 @@ def _uses_start(ev: Evaluation, stream: Stream, kept: list[Escape]) -> bool:
 
 
 def _has_other_input(ev: Evaluation, stream: Stream, kept: list[Escape]) -> bool:
-    """The final message is read, the start event or its message is passed on, or another function handles it."""
+    """The final message is read, the start event or its message is passed on, or other code handles it."""
     if any(reading.role is Role.INPUT and not reading.order for reading in ev.facts(Reading)):
         return True
     if any(one.name == "message" and event_of(one) == (stream, START) for escape in kept for one in escape.objects):
         return True
     start_sites, delta_sites = (
-        {escape.site for escape in kept if any(one.event is event for one in escape.objects)} for event in (START, DELTA)
+        {escape.site for escape in kept if any(one.event is event for one in escape.objects)}
+        for event in (START, DELTA)
     )
     if start_sites - delta_sites:
         return True

@@ -47,58 +47,67 @@ from lint_usage.analysis.counts import Reading, Stream
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Escape, Overwrite
 from lint_usage.analysis.joins import count_in
-from lint_usage.analysis.usage import event_of, is_dumped
+from lint_usage.analysis.usage import event_of, is_dumped, streamed
 from lint_usage.analysis.values import Claim, Object, label, options
 from lint_usage.finding import Confidence
 from lint_usage.providers.dialects import DIALECTS, ROLES, Role
 from lint_usage.rules.problem import Problem, listed
 from lint_usage.rules.streaming.advice import OPTIONAL, RIGHT_MERGE, stream_confidence, stream_trace
 
-_Held = tuple[Reading | Object, ...]
-
 
 def check(ev: Evaluation) -> Iterator[Problem]:
+    losses: dict[Stream, dict[Overwrite, set[Role]]] = {}
     for store in ev.facts(Overwrite):
         found = event_of(store.new[0].holder if isinstance(store.new[0], Reading) else store.new[0])
-        if not found or not store.gathers:
+        if not found or not store.gathers or any(_is_guard(claim, _is_anthropic(found[0])) for claim in store.claims):
             continue
         stream = found[0]
-        is_anthropic = stream.protocol.dialect == "anthropic"
-        if any(_is_guard(claim, is_anthropic) for claim in store.claims):
-            continue
         if stream.protocol.dialect == "openai-chat" and not store.old:
             message = "a last chunk without usage resets this to None"
             yield Problem(store.site, Confidence.LOW, message, "keep the old value unless the chunk has usage")
         elif any(_order(held) == 2 for held in store.new) and (lost := _lost(ev, store, stream)):
-            dialect = DIALECTS[stream.protocol.dialect]
-            first = next(held.site for held in store.old if _order(held) == 1)
-            fields = listed(filter(None, map(dialect.path, lost)))
-            yield Problem(
-                store.site,
-                stream_confidence(stream) if is_anthropic else Confidence.MEDIUM,
-                f"{'message_delta' if is_anthropic else 'a later chunk'} overwrites {fields}, which it may not carry",
-                RIGHT_MERGE,
-                (*stream_trace(stream), *([(first, "the first event's usage is taken here")] if first else [])),
-                "when the later event has only an output count, the input is recorded as 0 or None",
-                fault=stream,
-                fact=store,
-            )
+            losses.setdefault(stream, {})[store] = lost
+    for stream, stores in losses.items():
+        for store in stores:
+            # A dict's `update` is a store for each field, all in one place.
+            roles = {role for other, lost in stores.items() if other.site == store.site for role in lost}
+            yield _problem(stream, store, [role for role in OPTIONAL if role in roles])
+
+
+def _problem(stream: Stream, store: Overwrite, lost: list[Role]) -> Problem:
+    fields = listed(filter(None, map(DIALECTS[stream.protocol.dialect].path, lost)))
+    first = next(held.site for held in store.old if _order(held) == 1)
+    later = "message_delta" if _is_anthropic(stream) else "a later chunk"
+    return Problem(
+        store.site,
+        stream_confidence(stream) if _is_anthropic(stream) else Confidence.MEDIUM,
+        f"{later} overwrites {fields}, which it may not carry",
+        RIGHT_MERGE,
+        (*stream_trace(stream), *([(first, "the first event's usage is taken here")] if first else [])),
+        "each count that the later event leaves out is recorded as 0 or None",
+        fault=stream,
+        fact=store,
+    )
+
+
+def _is_anthropic(stream: Stream) -> bool:
+    return stream.protocol.dialect == "anthropic"
 
 
 def _order(held: Reading | Object) -> int:
     return held.order if isinstance(held, Reading) else found[1].order if (found := event_of(held)) else 0
 
 
-def _roles(values: _Held, order: int) -> set[Role]:
-    held = [one for one in values if _order(one) == order]
-    return set(OPTIONAL) if any(isinstance(one, Object) for one in held) else {getattr(one, "role") for one in held}  # noqa: B009
+def _roles(values: tuple[Reading | Object, ...]) -> set[Role]:
+    """The counts of the first event that are among these."""
+    first = (held for held in values if _order(held) == 1)
+    return {role for held in first for role in ((held.role,) if isinstance(held, Reading) else OPTIONAL)}
 
 
-def _lost(ev: Evaluation, store: Overwrite, stream: Stream) -> list[Role]:
+def _lost(ev: Evaluation, store: Overwrite, stream: Stream) -> set[Role]:
     if any(isinstance(held, Object) for held in store.old) and not _stands_in(ev, store, stream):
-        return []
-    lost = _roles(store.old, 1) - _roles(store.new, 1)
-    return [role for role in OPTIONAL if role in lost]
+        return set()
+    return (_roles(store.old) - _roles(store.new)).intersection(OPTIONAL)
 
 
 def _stands_in(ev: Evaluation, store: Overwrite, stream: Stream) -> bool:
@@ -120,10 +129,8 @@ def _is_guard(claim: Claim, is_anthropic: bool) -> bool:
         optional = [reading for reading in count.readings() if reading.role in OPTIONAL or not is_anthropic]
         # `is not None` is always true of a count that has been defaulted to 0.
         return any(reading.order for reading in optional) and (bool(count.bare) or kind not in ("none", "instance"))
-    for subject in options(claim.subject):
-        if isinstance(subject, Object) and event_of(subject):
-            if kind == "has key" and ROLES.get(label(claim.other)) in OPTIONAL and not is_dumped(subject):
-                return True
-            if not is_anthropic and kind in ("truthy", "none") and subject.name.startswith("usage"):
-                return claim.holds == (kind == "truthy")
+    if not is_anthropic and kind in ("truthy", "none"):
+        return claim.holds == (kind == "truthy") and any(streamed(claim.subject))
+    if kind == "has key" and ROLES.get(label(claim.other)) in OPTIONAL:
+        return any(isinstance(one, Object) and event_of(one) and not is_dumped(one) for one in options(claim.subject))
     return False
