@@ -120,11 +120,14 @@ class _Session:
     def _check_again(self, paths: list[str]) -> None:
         if not paths:
             return
-        old, new = self.report, self._run({**self._unsaved, **self.contents}, paths)
+        old, changed = self.report, set(paths)
+        # A finding that only passes through a changed file is found most surely from the file that it stands in.
+        homes = {one.span.path for one in old.findings if not changed.isdisjoint(span.path for span in one.trace)}
+        new = self._run({**self._unsaved, **self.contents}, sorted(changed | homes))
         self.report = replace(
             old,
-            findings=_updated(old.findings, new.findings, set(paths)),
-            doubtful=_updated(old.doubtful, new.doubtful, set(paths)),
+            findings=_updated(old.findings, new.findings, changed),
+            doubtful=_updated(old.doubtful, new.doubtful, changed),
             sources=old.sources | new.sources,
         )
 

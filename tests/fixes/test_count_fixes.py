@@ -225,6 +225,12 @@ def test_missing_details_are_an_unsafe_fix(fix):
     assert [fixed.after(chat_usage(cached)) for cached in (None, 0, 700)] == [800, 800, 100]
 
 
+def test_a_test_for_none_still_works_through_missing_details(fix):
+    body = "return u.prompt_tokens_details.cached_tokens is None"
+    fixed = fix(function(body, "u: CompletionUsage", "from openai.types import CompletionUsage"), unsafe=True)
+    assert [fixed.after(chat_usage(cached)) for cached in (None, 0, 700)] == [True, False, False]
+
+
 @pytest.mark.parametrize("thinking", [{}, {"thoughts_token_count": None}, {"thoughts_token_count": 60}])
 def test_gemini_output_gains_the_thinking(fix, thinking):
     body = 'meta = reply.usage_metadata\nreturn {"output_tokens": meta.candidates_token_count}'

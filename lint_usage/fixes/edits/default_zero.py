@@ -9,7 +9,7 @@ from lint_usage.analysis.facts import Unguarded
 from lint_usage.finding import Edit, Fix
 from lint_usage.fixes.edits import reads, sums
 from lint_usage.fixes.edits.code import Code, NoFix, code_at
-from lint_usage.fixes.edits.shapes import is_loose, is_or_zero, path_of
+from lint_usage.fixes.edits.shapes import is_loose, is_none, path_of
 from lint_usage.rules.accounting import nullable_usage_arithmetic
 from lint_usage.rules.problem import Problem
 
@@ -66,5 +66,7 @@ def _through_details(code: Code, use: Unguarded) -> Fix:
     """`getattr(usage.details, name, None) or 0`, which also hides a misspelt name."""
     read = reads.read_of(code, use.reading)
     edits = [code.replace(read.node, reads.spell(code, read, read.field, read.node, tolerant=True))]
-    edits += () if is_or_zero(code.parent(read.node)) else sums.or_zero(code, read.node)
+    parent = code.parent(read.node)
+    is_tested = isinstance(parent, cst.Comparison) and is_none(parent.comparisons[0].comparator)
+    edits += () if is_tested or isinstance(parent, cst.BooleanOperation) else sums.or_zero(code, read.node)
     return Fix("count missing details as 0", tuple(edits), False)
