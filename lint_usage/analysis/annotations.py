@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Iterator
 
 import libcst as cst
@@ -47,11 +48,17 @@ def _apply(m: Machine, value: Object, annotation: cst.BaseExpression) -> Value:
         elif len(classes) == 1:
             value.cls = next(iter(classes.values()))
     take_dialect(value, [leaf for leaf, _ in leaves], site)
+    value.foreign = bool(leaves) and all(_is_foreign(leaf) for leaf, _ in leaves)
     for name, protocol in PROTOCOLS.items():
         if value.dialect and value.dialect.name == protocol.dialect:
             streamed = (_STREAMED_TYPES[name] in label(leaf) and _STREAMS.search(outer) for leaf, outer in leaves)
             value.protocol = name if any(streamed) else None
     return value
+
+
+def _is_foreign(leaf: Value) -> bool:
+    package, dot, _ = leaf.qualified.partition(".") if isinstance(leaf, Object) and not leaf.dialect else ("", "", "")
+    return bool(dot) and package.removesuffix("_extensions") not in sys.stdlib_module_names
 
 
 def take_dialect(value: Object, types: list[Value], site: Site) -> None:

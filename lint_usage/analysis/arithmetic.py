@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from lint_usage.analysis import access, counts, usage
 from lint_usage.analysis.changes import Cause, Changing, text, transformed
 from lint_usage.analysis.counts import Count, Rate
-from lint_usage.analysis.facts import Comparison, Sum, Unguarded
+from lint_usage.analysis.facts import Comparison, Sum
 from lint_usage.analysis.joins import count_in, join, present
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import constant
@@ -77,7 +77,7 @@ def add(m: Machine, operands: list[Operand], site: Site, target: str = "") -> Va
         return text(tuple(values), site)
     if sequence := _first(operands, Items):
         if sequence.is_set:
-            return Items(tuple(elements(m, values[0])) + (Spread(UNKNOWN),), site, is_set=True)
+            return Items((*elements(m, values[0]), Spread(UNKNOWN)), site, is_set=True)
         return Items(tuple(element for operand in operands for element in walked(operand.value, site)), site)
     if changing := _first(operands, Changing):
         return text(tuple(values), site) if _is_textual(changing) else changing
@@ -139,11 +139,8 @@ def _add_fieldwise(m: Machine, operands: list[Operand], site: Site) -> Value | N
 
 
 def _operand_count(m: Machine, operand: Operand) -> Count | None:
-    count = count_in(operand.value)
-    if count and not usage.catches_none(m):
-        for reading in count.bare:
-            if (reading.holder, reading.field) not in reading.source.tested:
-                m.emit(Unguarded(reading, operand.site, m.claims))
+    if count := count_in(operand.value):
+        usage.note_used(m, count, operand.site)
     return count
 
 
@@ -162,9 +159,9 @@ def _add_counts(m: Machine, operands: list[Operand], site: Site, target: str) ->
         elif not _is_zero(operand):
             others.append(operand)
     total = counts.add(found)
-    if window := next((other.value for other in others if is_window(other.value)), None):
+    if window := next((one for one in operands if not count_in(one.value) and is_window(one.value, one.site)), None):
         # What is left of the context window.
-        m.emit(Comparison(total.negated() if operands[0].value is window else total, window, site, m.claims))
+        m.emit(Comparison(total.negated() if window is operands[0] else total, window.value, site, m.claims, True))
     return _record_sum(m, Sum(site, total, found, m.frame, m.claims, bool(others), target))
 
 
@@ -177,7 +174,10 @@ def _record_sum(m: Machine, fact: Sum) -> Value:
     return UNKNOWN if fact.unknown else fact.count
 
 
-def is_window(value: Value) -> bool:
+def is_window(value: Value, site: Site | None = None) -> bool:
+    """Whether a value is, or is a share of, the context window. A constant has its name only in the code at `site`."""
+    if site and CONTEXT_WINDOW.search(site.code):
+        return True
     value = known(value)
     if isinstance(value, Object):
         return bool(CONTEXT_WINDOW.search(label(value))) or (value.name == "*" and any(map(is_window, value.arguments)))
@@ -186,7 +186,8 @@ def is_window(value: Value) -> bool:
 
 def multiply(m: Machine, symbol: str, left: Operand, right: Operand, site: Site) -> Value:
     """`*`, `/`, `//` and `%`."""
-    if symbol == "%" and any(map(is_string, options(constant(m, left.value)))):
+    fills = isinstance(known(right.value), Record | Items)
+    if symbol == "%" and (fills or any(map(is_string, options(constant(m, left.value))))):
         return text((left.value, right.value), site)
     if count_in(left.value) or count_in(right.value):
         return _multiply_count(m, symbol, left, right, site)
@@ -217,12 +218,17 @@ def _multiply_count(m: Machine, symbol: str, left: Operand, right: Operand, site
     count, other = first or second, right.value if first else left.value
     assert count
     factor = number(constant(m, other))
-    if (first and second) or (symbol != "*" and not (first and factor)):
+    of_window = symbol != "*" and not second and is_window(other, right.site)
+    if of_window or (first and second) or (symbol != "*" and not (first and factor)):
         if first:
-            m.emit(Comparison(first, other, site, m.claims))
+            m.emit(Comparison(first, other, site, m.claims, of_window))
         unit = symbol == "/" and first and not second and any(w in label(other).lower() for w in ("mil", "per", "unit"))
         return count.times(Rate(1e-6)) if unit else UNKNOWN
-    rate = Rate(1.0, (other,)) if factor is None else Rate(factor if symbol == "*" else 1 / factor)
+    rate = (
+        Rate(1.0, (Object("") if other is UNKNOWN else other,))
+        if factor is None
+        else Rate(factor if symbol == "*" else 1 / factor)
+    )
     return _record_sum(m, Sum(site, count.times(rate), [count], m.frame, m.claims))
 
 
@@ -232,7 +238,9 @@ def union(m: Machine, left: Value, right: Value, site: Site, merges: bool) -> Va
     both = (*options(left), *options(right))
     if any(isinstance(one, Items) and one.is_set for one in both):
         return Items((*elements(m, left), *elements(m, right), Spread(UNKNOWN)), site, is_set=True)
-    if not merges or not any(isinstance(one, Record) or (isinstance(one, Object) and one.source) for one in both):
+    if not merges or not any(
+        isinstance(one, Record) or (isinstance(one, Object) and usage.is_usage(one)) for one in both
+    ):
         return UNKNOWN
     merged = Record(site)
     access.merge(m, merged, left, site)

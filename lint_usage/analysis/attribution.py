@@ -11,7 +11,7 @@ from lint_usage.analysis import classes
 from lint_usage.analysis.counts import Source
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.usage import inherited_dialect, is_usage
-from lint_usage.analysis.values import Class, Const, Object, known, label
+from lint_usage.analysis.values import Claim, Class, Const, Object, known, label
 from lint_usage.finding import Confidence
 from lint_usage.providers.dialects import (
     DIALECTS,
@@ -19,6 +19,7 @@ from lint_usage.providers.dialects import (
     MODEL_DEPENDENT_PLACES,
     ROLES,
     Dialect,
+    Role,
     is_within,
 )
 from lint_usage.source.parsing import Site
@@ -26,6 +27,8 @@ from lint_usage.source.traits import Traits
 
 _CONVERSION_TARGET = re.compile(r"(?:(?<![a-z])(?:to|as|into)|To|As)_?[A-Za-z]+|[a-z]+_?(?:[cC]ompat|[sS]tyle|[lL]ike)")
 _NAME_WORDS = re.compile(r"openai|openrouter|litellm|deepseek|genai|[a-z]+")
+_HOLDS_USAGE = re.compile(r"usage|metric|token", re.IGNORECASE)
+_DECODERS = ("json", "loads")
 _MAIN = [dialect for dialect in DIALECTS.values() if dialect.by_names]
 
 
@@ -42,12 +45,20 @@ class Attribution(NamedTuple):
 
 def attribute(m: Machine, traits: Traits, source: Source) -> list[Attribution]:
     """The dialects under which a source is to be judged. None at all if it is unknown, or the project's own."""
-    holder, names = source.holder, source.names
-    if source.probed:
+    if source.probed or any(link.name == "count_tokens" for link in source.holder.lineage()):
         return []
     if found := _by_origin(source):
-        return [Attribution(_variant(found[0], names), Confidence.HIGH, found[1], by_origin=True)]
-    if _depends_on_model(m, holder):
+        return [Attribution(_variant(found[0], source.names), Confidence.HIGH, found[1], by_origin=True)]
+    guessed = _by_names(m, traits, source)
+    if guessed and traits.is_test(source.frame.piece.file.path):
+        # In a test, usage of no known origin is nearly always made up.
+        return [one._replace(confidence=Confidence.LOW) for one in guessed]
+    return guessed
+
+
+def _by_names(m: Machine, traits: Traits, source: Source) -> list[Attribution]:
+    holder, names = source.holder, source.names
+    if _depends_on_model(m, source):
         return []
     if holder.cls and not _is_wire_class(m, holder.cls, names):
         return []
@@ -56,18 +67,28 @@ def attribute(m: Machine, traits: Traits, source: Source) -> list[Attribution]:
     wire_names = names & ROLES.keys()
     fitting = [dialect for dialect in DIALECTS.values() if wire_names <= dialect.fields.keys()]
     if not fitting:
-        return _each_dialect(m, source, wire_names) if names == wire_names else []
+        return _each_dialect(m, traits, source, wire_names) if not _uses_own_names(names - wire_names) else []
     if not fitting[0].by_names or _uses_own_names(names - wire_names):
         return []
+    if fitting[0].name == "bedrock-metrics" and not _HOLDS_USAGE.search(holder.name):
+        # AWS uses these names for job statistics too, where there are no cache counts to read.
+        return [Attribution(fitting[0], Confidence.LOW)]
     if "input_tokens" not in wire_names and "output_tokens" not in wire_names:
-        named = _named_nearby(m, source) if fitting[0].vendor == "openai" else []
+        named = _named_nearby(m, traits, source) if fitting[0].vendor == "openai" else []
         dialect = next((one for one in fitting if one in named and one.name == "xai"), fitting[0])
         # Outside LiteLLM, `prompt_tokens` beside Anthropic's cache names is a project's own exclusive count.
         is_own = dialect.name == "litellm" and not traits.uses_litellm and not any("." in name for name in names)
         return [] if is_own else [Attribution(dialect, Confidence.HIGH)]
     if len({dialect.exclusive for dialect in fitting}) == 1 and len(fitting) <= 2:
-        return [Attribution(fitting[0], Confidence.HIGH)]
+        is_own = fitting[0].exclusive and _may_be_own_dict(source) and traits.widens_input_tokens
+        return [Attribution(fitting[0], Confidence.LOW if is_own else Confidence.HIGH)]
     return _by_surroundings(m, traits, source)
+
+
+def _may_be_own_dict(source: Source) -> bool:
+    """It is read by key, and is not seen to be decoded from JSON."""
+    by_attribute = any("attr" in reading.how for reading in source.readings)
+    return not by_attribute and not any(link.name in _DECODERS for link in source.holder.lineage())
 
 
 def _uses_own_names(names: set[str]) -> bool:
@@ -77,9 +98,9 @@ def _uses_own_names(names: set[str]) -> bool:
 def _by_origin(source: Source) -> tuple[Dialect, Site | None] | None:
     for claim in reversed(source.claims):
         narrowed = claim.other
-        if claim.kind == "instance" and claim.holds and isinstance(narrowed, Object) and narrowed.dialect:
-            if claim.subject in source.holder.lineage():
-                return narrowed.dialect, narrowed.evidence
+        is_about_it = claim.kind == "instance" and any(link is claim.subject for link in source.holder.lineage())
+        if is_about_it and claim.holds and isinstance(narrowed, Object) and narrowed.dialect:
+            return narrowed.dialect, narrowed.evidence
     return inherited_dialect(source.holder)
 
 
@@ -89,25 +110,16 @@ def _variant(dialect: Dialect, names: set[str]) -> Dialect:
     return max(family, key=lambda member: len(names & member.fields.keys()) if member.vendor == "openai" else 0)
 
 
-def _depends_on_model(m: Machine, holder: Object) -> bool:
+def _depends_on_model(m: Machine, source: Source) -> bool:
+    holder = source.holder
     lineage = list(holder.lineage())
     if any(is_within(link.qualified, MODEL_DEPENDENT_MODULES) for link in lineage):
         return True
     if holder.name == MODEL_DEPENDENT_PLACES[0]:
         return True
-    imported = m.project.imported_modules(_site(holder, m).piece.file.path)
+    imported = m.project.imported_modules(source.frame.piece.file.path)
     uses_framework = any(is_within(name, MODEL_DEPENDENT_MODULES[:1]) for name in imported)
-    return (
-        uses_framework
-        and not any(link.api for link in lineage)
-        and holder.source is not None
-        and "inputTokens" in holder.source.names
-    )
-
-
-def _site(holder: Object, m: Machine) -> Site:
-    assert holder.source
-    return holder.source.readings[0].site if holder.source.readings else m.site(holder.site.node)  # type: ignore[union-attr]
+    return uses_framework and not any(link.api for link in lineage) and "inputTokens" in source.names
 
 
 def _is_wire_class(m: Machine, cls: Class, names: set[str]) -> bool:
@@ -115,8 +127,8 @@ def _is_wire_class(m: Machine, cls: Class, names: set[str]) -> bool:
     piece = cls.piece
     if any(name.startswith("prompt_tokens_details.") for name in names):
         return True
-    if source_is_self := any(name in member.text for member in piece.definitions.values() for name in names):
-        return not source_is_self
+    if any(name in member.text for member in piece.definitions.values() for name in names):
+        return False
     named_for_provider = bool(provider_named(piece.name))
     is_typed_dict = any(label(base) == "TypedDict" for base in classes.bases(m, piece))
     constructed = any(f"{piece.name}(" in user.text for user in m.project.users(piece, piece.name))
@@ -128,18 +140,19 @@ def _is_wire_class(m: Machine, cls: Class, names: set[str]) -> bool:
     )
 
 
-def _each_dialect(m: Machine, source: Source, names: set[str]) -> list[Attribution]:
+def _each_dialect(m: Machine, traits: Traits, source: Source, names: set[str]) -> list[Attribution]:
     """A reader that tries several dialects is judged for each one that a name or an import singles out."""
     chosen: dict[str, Dialect] = {}
     for dialect in _MAIN:
-        input_names = {name for name in names if name in dialect.fields and ROLES[name].name == "INPUT"}
+        input_names = {name for name in names if name in dialect.fields and ROLES[name] is Role.INPUT}
         if not input_names or dialect.variant_of not in (None, "gemini") or input_names <= chosen.keys():
             continue
-        others = (
-            other for other in _MAIN if other.exclusive != dialect.exclusive and input_names <= other.fields.keys()
-        )
-        telling = names & dialect.fields.keys() - {name for other in others for name in other.fields}
-        if "input_tokens" not in input_names or telling or dialect in _named_nearby(m, source):
+        rivals = [one for one in _MAIN if one.exclusive != dialect.exclusive and input_names <= one.fields.keys()]
+        telling = names & dialect.fields.keys() - {name for rival in rivals for name in rival.fields}
+        # Gateways borrow Anthropic's name for cache writes, so by itself it tells nothing.
+        is_told = any(ROLES[name] is not Role.WRITE for name in telling)
+        is_named = dialect in _named_by_branches(source) or dialect in _named_nearby(m, traits, source)
+        if "input_tokens" not in input_names or is_told or is_named:
             chosen |= dict.fromkeys(input_names, dialect)
     return [Attribution(dialect, Confidence.MEDIUM, one_of_several=True) for dialect in dict.fromkeys(chosen.values())]
 
@@ -156,11 +169,22 @@ def provider_named(name: str) -> list[Dialect]:
     return named if len(vendors) == 1 else []
 
 
-def _names_around(m: Machine, source: Source) -> Iterator[str]:
-    for claim in reversed(source.claims):
+def _names_tested(claims: tuple[Claim, ...]) -> Iterator[str]:
+    for claim in reversed(claims):
         if claim.holds and claim.kind in ("equals", "truthy", "has key", "instance"):
             other = known(claim.other)
             yield label(other) if isinstance(other, Const | Object) else label(claim.subject)
+
+
+def _named_by_branches(source: Source) -> list[Dialect]:
+    """The dialects that the tests around each read of `input_tokens` name."""
+    tested = (_names_tested(reading.claims) for reading in source.readings if reading.field == "input_tokens")
+    named = (next(filter(None, map(provider_named, names)), []) for names in tested)
+    return list(dict.fromkeys(one for dialects in named for one in dialects if "input_tokens" in one.fields))
+
+
+def _names_around(m: Machine, source: Source) -> Iterator[str]:
+    yield from _names_tested(source.claims)
     yield from (link.name for link in source.holder.lineage())
     pieces = [frame.piece for frame in source.frame.chain()]
     # A shared helper's name says less than that of the function which got the object.
@@ -171,9 +195,11 @@ def _names_around(m: Machine, source: Source) -> Iterator[str]:
     yield from reversed(os.path.relpath(origin.file.path, m.project.root).removesuffix(".py").split(os.sep))
 
 
-def _named_nearby(m: Machine, source: Source) -> list[Dialect]:
+def _named_nearby(m: Machine, traits: Traits, source: Source) -> list[Dialect]:
     if named := next(filter(None, map(provider_named, _names_around(m, source))), None):
         return named
+    if _may_be_own_dict(source) and traits.fills_input_tokens:
+        return []  # Imports say little about a dict in a project that makes such dicts itself.
     imported = m.project.imported_modules(source.frame.piece.file.path)
     found = [dialect for dialect in DIALECTS.values() if any(is_within(name, dialect.modules) for name in imported)]
     return found if len({dialect.exclusive for dialect in found}) == 1 else []
@@ -185,7 +211,11 @@ def _by_surroundings(m: Machine, traits: Traits, source: Source) -> list[Attribu
     looks_like_usage = is_usage(holder) and ("usage" in holder.name.lower() or holder.is_usage)
     if holder.name == "usage_metadata":
         return [Attribution(DIALECTS["langchain"], Confidence.MEDIUM)]
-    if (named := _named_nearby(m, source)) and (looks_like_usage or provider_named(holder.name)):
+    if holder.foreign:
+        return []
+    if len(branches := _named_by_branches(source)) > 1:
+        return [Attribution(dialect, Confidence.MEDIUM, one_of_several=True) for dialect in branches]
+    if (named := _named_nearby(m, traits, source)) and (looks_like_usage or provider_named(holder.name)):
         fitting = next((dialect for dialect in named if "input_tokens" in dialect.fields), None)
         return [Attribution(fitting, Confidence.MEDIUM)] if fitting else []
     if "total_tokens" in source.names:

@@ -8,6 +8,7 @@ from functools import cache
 
 import libcst as cst
 
+from lint_usage.analysis.changes import Changing
 from lint_usage.analysis.joins import join, present
 from lint_usage.analysis.machine import Frame, Machine, Scope
 from lint_usage.analysis.names import defined
@@ -19,10 +20,10 @@ from lint_usage.analysis.values import (
     Const,
     Function,
     Items,
-    known,
     Loose,
     Object,
     Value,
+    known,
     options,
 )
 from lint_usage.source.outline import Piece
@@ -30,6 +31,7 @@ from lint_usage.source.parsing import tree_of
 
 _DECLARATION = re.compile(r"\s*(\w+)\s*(?::|=(?!=))")
 _PROPERTY = re.compile(r"@[\w.]*property\b")
+_LONG_SIGNATURE = 700
 _MAX_ANCESTORS = 12
 _MAX_STORING_METHODS = 4
 
@@ -75,6 +77,16 @@ def method(m: Machine, piece: Piece, name: str) -> Piece | None:
         if name in cls.definitions or name in declarations(cls):
             return cls.definitions.get(name)
     return None
+
+
+def called_method(m: Machine, piece: Piece, name: str) -> Piece | None:
+    """The method that a call reaches. A subclass's is taken when that is the one whose callers are being evaluated."""
+    for wanted in sorted(m.via.pieces, key=lambda wanted: wanted.key):
+        if wanted.name == name and wanted.owner and wanted.owner is not piece and piece in ancestry(m, wanted.owner):
+            return wanted
+    own = method(m, piece, name)
+    hooks = m.project.overrides(own) if own and m.prompting else ()
+    return next(filter(m.screen.scent.gives_change, hooks), own)
 
 
 def is_property(piece: Piece) -> bool:
@@ -137,7 +149,7 @@ def _stored(m: Machine, instance: Object, name: str) -> Value:
         places = (match.start() for match in cls.outline.find(_stores(name), cls.start, cls.end))
         storing = [piece for piece in dict.fromkeys(map(cls.outline.leaf_at, places)) if piece and piece.kind == "def"]
         for piece in sorted(storing, key=lambda piece: not piece.name.endswith("init__"))[:_MAX_STORING_METHODS]:
-            if piece not in done:
+            if piece not in done and not _only_keeps_argument(piece, name):
                 done.add(piece)
                 _run_on(m, twin, piece)
         if storing or name in declarations(cls):
@@ -145,7 +157,19 @@ def _stored(m: Machine, instance: Object, name: str) -> Value:
     # A list that is only ever appended to is among the members that were read.
     appended = known(twin.children.get(name, MISSING))
     value: Value = twin.fields.get(name, appended if isinstance(appended, Items) else MISSING)
-    return value
+    # `self.updated_at = now()` in another method is the time of an event, and stays as it is until the next.
+    return join(
+        UNKNOWN if isinstance(one, Changing) and one.samples and not one.once else one for one in options(value)
+    )
+
+
+def is_long(constructor: Piece) -> bool:
+    """A framework's constructor takes a hundred options and mostly just keeps them, which tells us nothing."""
+    return constructor.header_end - constructor.head > _LONG_SIGNATURE
+
+
+def _only_keeps_argument(piece: Piece, name: str) -> bool:
+    return is_long(piece) and f"self.{name} = {name.lstrip('_')}\n" in piece.text
 
 
 def _run_on(m: Machine, twin: Object, piece: Piece) -> None:

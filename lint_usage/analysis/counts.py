@@ -165,7 +165,9 @@ class Formula(NamedTuple):
         """The cache and thinking fields that are in it twice, while the input or output count is there once."""
         present = [(term, reading) for term in self.terms if (reading := term.reading(dialect))]
         if max(Counter(r.role for _, r in present if r.role not in _EXTRA_ROLES).values(), default=0) == 1:
-            certain = Counter((r.holder, r.field, t.sign) for t, r in present if r.role in _EXTRA_ROLES and not t.optional)
+            certain = Counter(
+                (r.holder, r.field, t.sign) for t, r in present if r.role in _EXTRA_ROLES and not t.optional
+            )
             for (_, path, sign), times in certain.items():
                 yield from ((kind, sign) for kind in dialect.fields[path].kinds if times > 1)
 

@@ -32,7 +32,8 @@ class Sum:
     later: list[Sum] = field(default_factory=list)
 
 
-class Slot(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Slot:
     """A count was put under a key, keyword or attribute."""
 
     owner: Mutable
@@ -42,7 +43,8 @@ class Slot(NamedTuple):
     claims: tuple[Claim, ...]
 
 
-class Comparison(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Comparison:
     """A count was compared with a value, divided by it or subtracted from it."""
 
     count: Count
@@ -128,6 +130,8 @@ class Change(NamedTuple):
 
     value: Changing
     path: tuple[Site, ...]
+    #: The value that was encoded as JSON around it.
+    encoded: Value | None = None
 
 
 class Breakpoint(NamedTuple):
@@ -138,6 +142,8 @@ class Breakpoint(NamedTuple):
     implied: bool = False
     #: The block that it was set on.
     owner: Mutable | None = None
+    #: For each value around it that may be one of several, those options and the one that it is in.
+    choices: tuple[tuple[tuple[Value, ...], Value], ...] = ()
 
 
 class Block(NamedTuple):
@@ -151,6 +157,8 @@ class Block(NamedTuple):
     breakpoint: Breakpoint | None = None
     #: Which message it is in.
     message: int = 0
+    #: Some of its other text may be a whole document, and not just a name or a number.
+    may_be_long: bool = False
 
 
 class Request(NamedTuple):

@@ -8,7 +8,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from enum import Enum
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 KIND_NAMES = {"U": "uncached input", "R": "cache reads", "W": "cache writes", "O": "output", "T": "thinking"}
 
@@ -91,7 +92,7 @@ class Dialect:
         return f"Dialect({self.name})"
 
 
-_CHAT = {
+_CHAT: dict[str, Any] = {
     "input": "prompt_tokens",
     "output": "completion_tokens",
     "total": "total_tokens",
@@ -99,9 +100,10 @@ _CHAT = {
     "write": "prompt_tokens_details.cache_write_tokens??",
     "thinking": "completion_tokens_details.reasoning_tokens??",
     "other": """prompt_tokens_details.audio_tokens?? completion_tokens_details.audio_tokens??
-        completion_tokens_details.accepted_prediction_tokens?? completion_tokens_details.rejected_prediction_tokens??""",
+        completion_tokens_details.accepted_prediction_tokens??
+        completion_tokens_details.rejected_prediction_tokens??""",
 }
-_RESPONSES = {
+_RESPONSES: dict[str, Any] = {
     "input": "input_tokens",
     "output": "output_tokens",
     "total": "total_tokens",
@@ -109,14 +111,14 @@ _RESPONSES = {
     "write": "input_tokens_details.cache_write_tokens",
     "thinking": "output_tokens_details.reasoning_tokens",
 }
-_CONVERSE = {
+_CONVERSE: dict[str, Any] = {
     "input": "inputTokens",
     "output": "outputTokens",
     "total": "totalTokens",
     "read": "cacheReadInputTokens? cacheReadInputTokenCount?",
     "write": "cacheWriteInputTokens? cacheWriteInputTokenCount?",
 }
-_OWN_NAMES = {"input": "input_tokens", "output": "output_tokens", "total": "total_tokens"}
+_OWN_NAMES: dict[str, Any] = {"input": "input_tokens", "output": "output_tokens", "total": "total_tokens"}
 
 # Where several dialects fit the names that are read, the earlier one is meant.
 _TABLE = (
@@ -171,7 +173,8 @@ _TABLE = (
         thinking="completion_tokens_details.reasoning_tokens??",
     ),
     Dialect(
-        "xai", "xAI", vendor="other", input_holds="URW", output_holds="O", words=("xai", "grok"), by_names=False, **_CHAT
+        "xai", "xAI", vendor="other", input_holds="URW", output_holds="O", words=("xai", "grok"),
+        by_names=False, **_CHAT,
     ),
     Dialect(
         "openai-responses", "OpenAI Responses", vendor="openai", input_holds="URW",
@@ -181,7 +184,8 @@ _TABLE = (
     Dialect(
         "openai-realtime", "OpenAI Realtime", vendor="openai", input_holds="UR",
         modules=("openai",), types=("Realtime",), words=("realtime",),
-        **_OWN_NAMES, read="input_token_details.cached_tokens?",
+        input="input_tokens?", output="output_tokens?", total="total_tokens?",
+        read="input_token_details.cached_tokens?",
     ),
     Dialect(
         "gemini", "Gemini", vendor="google", input_holds="UR", output_holds="O",
@@ -200,7 +204,9 @@ _TABLE = (
     ),
     Dialect(
         "langchain", "LangChain", vendor="any", input_holds="URW",
-        modules=("langchain", "langchain_core", "langchain_anthropic", "langchain_openai", "langchain_aws", "langgraph"),
+        modules=(
+            "langchain", "langchain_core", "langchain_anthropic", "langchain_openai", "langchain_aws", "langgraph",
+        ),
         found_at=("usage_metadata",), words=("langchain",), **_OWN_NAMES,
         read="input_token_details.cache_read",
         write="""input_token_details.cache_creation input_token_details.ephemeral_5m_input_tokens=
@@ -255,6 +261,7 @@ def guess_role(name: str) -> Role | None:
     return ROLES.get(name) or next((role for role, pattern in _GUESSES if pattern.search(lowered)), None)
 
 
+@cache
 def dialect_of_type(qualified: str) -> Dialect | None:
     """The dialect of the usage in, or under, an SDK's class."""
     name = qualified.rpartition(".")[2]

@@ -27,6 +27,8 @@ INCLUSIVE_TYPES = {
     "agents.Usage": "the OpenAI Agents SDK",
     "agents.usage.Usage": "the OpenAI Agents SDK",
 }
+#: The folders of the libraries that define them.
+TYPE_OWNERS = re.compile(r"[/\\](?:langchain_core|pydantic_ai|openai|litellm)[/\\]")
 #: Beside one of these, or in a dict stored under one, `input_tokens` must hold the whole prompt.
 INCLUSIVE_NEIGHBOURS = {
     "input_tokens_details": "the Responses API",
@@ -40,12 +42,20 @@ EXCLUSIVE_MESSAGE_TYPES = frozenset({"message", "message_delta", "message_start"
 EXCLUSIVE_KEYWORDS = {"usage_details": "Langfuse"}
 EXCLUSIVE_INPUT_KEYS = frozenset({"input_tokens", "inputTokens", "input"})
 
-CONTEXT_WINDOW = re.compile(r"context_?(window|limit|length|size)|max_?(context|input)|window_?(size|tokens)", re.I)
+CONTEXT_WINDOW = re.compile(
+    r"context_?(window|limit|length|size)|max_?(context|input)|window_?(size|tokens)|compact\w*(threshold|trigger)",
+    re.I,
+)
+#: The name of a sum that leaves out the cache on purpose.
+WITHOUT_CACHE = re.compile(r"uncached|(non?|without|excl\w*?|ex)_?cache|fresh", re.I)
+WHAT_IF = re.compile(r"baseline|saving|saved|would|hypothetical|full_?(price|cost)", re.I)
 MONEY = re.compile(
     r"cost|pric|usd|dollar|(?<![a-z])(cents?|eur|rates?|fees?)(?![a-z])|spen[dt]_|bill|tariff|charge", re.I
 )
 RATE_LIMITER = re.compile(r"rate_?limit|throttl|bucket|limiter|(?<![a-z])i?tpm(?![a-z])", re.I)
-LOGGING = frozenset({"print", "pprint", "echo", "debug", "info", "warning", "warn", "error", "exception", "log"})
+#: Log levels that describe what went wrong, and keep no accounts.
+DIAGNOSTICS = ("debug", "warning", "warn", "error", "exception")
+LOGGING = frozenset({"print", "pprint", "echo", "info", "log", *DIAGNOSTICS})
 #: The name of a function that records usage.
 RECORDER = re.compile(
     r"(record|track|log|note|report|emit|save|send|store|collect|capture|write|add|update)\w*usage", re.I

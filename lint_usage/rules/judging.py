@@ -7,12 +7,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from lint_usage.analysis.attribution import Attribution, provider_named
-from lint_usage.analysis.counts import Formula, Reading, Source
+from lint_usage.analysis.counts import CACHE_ROLES, Count, Formula, Reading, Source
 from lint_usage.analysis.evaluator import Evaluation
-from lint_usage.analysis.facts import Comparison, Slot, Sum
+from lint_usage.analysis.facts import Comparison, Escape, Slot, Sum
 from lint_usage.analysis.joins import count_in
 from lint_usage.analysis.values import Claim, Object, label
 from lint_usage.finding import Confidence, Miscount
@@ -92,9 +92,9 @@ def is_feasible(claims: tuple[Claim, ...], source: Source, attribution: Attribut
                 return False
         elif claim.kind in ("equals", "truthy", "has key", "instance") and not attribution.by_origin:
             named = provider_named(name)
-            if named and any(one.exclusive == dialect.exclusive for one in named) != claim.holds:
-                if claim.holds or dialect in named:
-                    return False
+            is_alike = any(one.exclusive == dialect.exclusive for one in named)
+            if (named and not is_alike) if claim.holds else dialect in named:
+                return False
     return True
 
 
@@ -122,6 +122,13 @@ def _limits_rate(source: Source) -> bool:
     return bool(RATE_LIMITER.search(f"{os.path.basename(piece.file.path)} {piece.qualified_name}"))
 
 
+def feeds_rate_limiter(ev: Evaluation, reading: Reading) -> bool:
+    """Whether a count is kept by nothing but a rate limiter, to which Claude's cache reads do not matter."""
+    places = [escape.site for escape in ev.facts(Escape) if escape.how == "kept" and reading in escape.readings]
+    names = (f"{site.piece.qualified_name} {site.code.partition('(')[0]}" for site in places)
+    return bool(places) and all(map(RATE_LIMITER.search, names))
+
+
 def descendants(fact: Sum) -> Iterator[Sum]:
     """The sums that a sum went into, directly or not."""
     queue = list(fact.later)
@@ -130,14 +137,21 @@ def descendants(fact: Sum) -> Iterator[Sum]:
         queue += (one for one in later.later if one not in queue)
 
 
-def is_amended(one: Judged[Sum], kinds: str) -> bool:
-    """Whether a later sum changes how often these kinds are in a count, or adds something unknown to it."""
+def goes_out_of_sight(one: Judged[Sum]) -> bool:
+    """Whether a later sum adds something unknown to a count, or cache counts that come from another object."""
     for later in descendants(one.fact):
-        formulas = [formula for formula in later.count.formulas if formula.source is one.source]
-        changed = (formula.kinds(one.dialect)[kind] != one.kinds[kind] for formula in formulas for kind in kinds)
-        if later.unknown or later.count.is_mixed or any(changed):
+        is_dropped = all(formula.source is not one.source for formula in later.count.formulas)
+        has_cache = any(reading.role in CACHE_ROLES for reading in later.count.readings())
+        if later.unknown or later.count.is_mixed or (is_dropped and has_cache):
             return True
     return False
+
+
+def is_amended(one: Judged[Sum], kinds: str) -> bool:
+    """Whether a later sum may change how often these kinds are in a count."""
+    formulas = (f for later in descendants(one.fact) for f in later.count.formulas if f.source is one.source)
+    changed = (formula.kinds(one.dialect)[kind] != one.kinds[kind] for formula in formulas for kind in kinds)
+    return any(changed) or goes_out_of_sight(one)
 
 
 def kind_names(kinds: Iterable[str]) -> str:
@@ -180,6 +194,17 @@ def sample_note(wrong: Miscount, verb: str = "gives") -> str:
     return f"with {request} tokens this {verb} {reported}, not {actual}"
 
 
+def _where_made(one: Judged[Fact]) -> Judged[Fact]:
+    """The sum that first gives a count its shape, and not a running total that it is later added to."""
+    operands: list[Count] = one.fact.operands if isinstance(one.fact, Sum) else []
+    for made in (made for operand in operands for made in operand.sums if not made.unknown):
+        for formula in made.count.formulas:
+            earlier: Judged[Any] = Judged(made, formula, one.attribution)
+            if formula.source is one.source and (earlier.kinds, formula.priced) == (one.kinds, one.formula.priced):
+                return _where_made(earlier)
+    return one
+
+
 def count_problem(
     ev: Evaluation,
     one: Judged[Fact],
@@ -192,6 +217,7 @@ def count_problem(
     fault: str = "cache",
 ) -> Problem:
     """A problem with a count in which the `wrong` kinds should each be once."""
+    one = _where_made(one)
     error = miscount(one.dialect, one.kinds, {*(kind for kind, n in one.kinds.items() if n > 0), *wrong})
     latent = fault == "cache" and one.dialect.exclusive and not is_cached(ev, one.source)
     key = one.added.get(Role.OUTPUT if fault == "thinking" else Role.INPUT) or one.formula.terms[0].readings[0]

@@ -22,6 +22,7 @@ _INCLUSIVE = [dialect for dialect in DIALECTS.values() if not dialect.exclusive]
 _INCLUSIVE_INPUT_TOKENS = _imports_any({m for d in _INCLUSIVE if "input_tokens" in d.fields for m in d.modules})
 _OTHER_PROVIDERS = _imports_any({m for d in _INCLUSIVE if d.vendor != "any" for m in d.modules} | {"langchain_openai"})
 _TEST_PATH = re.compile(r"(?:^|/)(?:(?:\w+_)?tests?/|test_[^/]*$|\w+_test\.py$|conftest\.py$)")
+_WIDENED_INPUT = re.compile(rb"""["']input_tokens["']\]?\s*[:=][^\n,]*input_tokens[^\n]* \+ [^\n]*cach""")
 _CALLS_CLAUDE = re.compile(rb"Anthropic\w*\(|ChatBedrock|api\.anthropic\.com|bedrock-runtime")
 _BREAKPOINT = re.compile(
     "|".join(
@@ -51,6 +52,10 @@ class Traits:
         return self._any(_BREAKPOINT, b"ach", b"laude")
 
     @cached_property
+    def removes_breakpoint(self) -> bool:
+        return self._any(re.compile(rb"(?:pop\(|del [^\n]*|!= |not in [({]?)[\"']cache(?:_control|Point)"), b"cache")
+
+    @cached_property
     def uses_inclusive_library(self) -> bool:
         """It imports a library whose `input_tokens` holds the whole prompt."""
         return self._any(_INCLUSIVE_INPUT_TOKENS, b"import")
@@ -61,6 +66,11 @@ class Traits:
         return self._any(
             re.compile(rb"input_tokens[\"']?\]?\s*[:=](?![=\s]*(?:int\b|0\b|None|[^\n]*input_tokens))"), b"input_tokens"
         )
+
+    @cached_property
+    def widens_input_tokens(self) -> bool:
+        """It adds the cache counts into a key of that name, so its own records may well be inclusive."""
+        return self._any(_WIDENED_INPUT, b"input_tokens")
 
     @cached_property
     def calls_claude(self) -> bool:
@@ -82,4 +92,6 @@ class Traits:
 
     @cached_property
     def accumulates_usage(self) -> bool:
-        return self._any(re.compile(rb"_tokens[\"']?\]?\s*\+=|\+= [\w.]*usage\b|usage\.add\(|usage\s*\+="), b"_tokens", b"usage")
+        return self._any(
+            re.compile(rb"_tokens[\"']?\]?\s*\+=|\+= [\w.]*usage\b|usage\.add\(|usage\s*\+="), b"_tokens", b"usage"
+        )

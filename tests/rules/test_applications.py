@@ -191,22 +191,6 @@ def test_a_tracker_that_never_sees_the_cache_is_one_fault(project, source):
             sent = sum(reply.usage.input_tokens for reply in replies)
             return sent + sum(reply.usage.output_tokens for reply in replies)
     """,
-    decorator="""
-        import functools
-        from claude import complete
-
-        def metered(function):
-            @functools.wraps(function)
-            def wrapper(meter, *args):
-                reply = function(*args)
-                meter.charge(reply.usage.input_tokens + reply.usage.output_tokens)
-                return reply
-            return wrapper
-
-        @metered
-        def answer(text):
-            return complete(text)
-    """,
     abstract_provider="""
         from claude import complete
         from gpt import respond

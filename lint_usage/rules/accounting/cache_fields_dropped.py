@@ -4,8 +4,8 @@
 Exclusive input and output counts that are stored, returned, accumulated or exported while cache reads or writes are
 neither carried along nor folded in. Also a copy or merge of your own usage class that skips its cache fields.
 
-It is low confidence when an inclusive count only loses its breakdown, and when nothing is cached yet and the counts
-are only printed or belong to a request that is built whole on the spot.
+It is low confidence when an inclusive count only loses its breakdown, when the counts only appear in a warning or a
+debug line, and when nothing is cached yet and they are only printed or belong to a request that is built on the spot.
 
 ## Why it matters
 What is not recorded cannot be added up later. With caching on, most of the prompt is in the two dropped fields.
@@ -46,6 +46,7 @@ from lint_usage.analysis.facts import Copy, Escape, Slot
 from lint_usage.analysis.joins import count_in
 from lint_usage.finding import Confidence
 from lint_usage.providers.dialects import Role, guess_role
+from lint_usage.providers.sinks import DIAGNOSTICS
 from lint_usage.rules import judging
 from lint_usage.rules.problem import Problem, listed
 
@@ -78,15 +79,23 @@ def _dropped(
     slot = next((slot for slot in ev.facts(Slot) if reading in slot.count.readings()), None)
     claims = slot.claims if slot else source.claims
     kinds = judging.cache_kinds(source, dialect, claims) if dialect.exclusive else "R" * ("R" in dialect.kinds)
+    kinds = kinds.replace("R", "") if judging.feeds_rate_limiter(ev, reading) else kinds
     missing = "".join(kind for kind in kinds if judging.ROLE_OF_KIND[kind] not in leaving)
     if not missing or not judging.is_feasible(claims, source, attribution) or reading.order == 2:
         return
     reply, latent = judging.reply_of(source), not judging.is_cached(ev, source)
     built_whole = reply is not None and reply.options is not None and not reply.options.rest
-    harmless = not dialect.exclusive or (not ev.traits.sets_breakpoint and (only_logged or built_whole))
+    is_diagnostic = only_logged and escape.site.code.partition("(")[0].endswith(DIAGNOSTICS)
+    harmless = (
+        not dialect.exclusive or is_diagnostic or (not ev.traits.sets_breakpoint and (only_logged or built_whole))
+    )
     error = judging.miscount(dialect, dict.fromkeys({*"URWOT"} - {*missing}, 1), "URWOT") if dialect.exclusive else None
+    site = slot.site if slot else escape.site
+    if not reading.through_helper and (site.piece is not reading.site.piece or (not slot and escape.how == "returned")):
+        # The cache counts can only be picked up where the others are.
+        site = reading.site
     yield Problem(
-        slot.site if slot else escape.site,
+        site,
         Confidence.LOW if harmless else attribution.confidence,
         f"input and output tokens are {'logged' if only_logged else 'kept'} without {judging.kind_names(missing)}",
         f"carry {judging.field_names(dialect, missing)} along with them",

@@ -46,6 +46,7 @@ def check(ev: Evaluation) -> Iterator[Problem]:
         if negative and Role.INPUT in one.added and not one.formula.priced and not one.fact.unknown:
             field = one.added[Role.INPUT].field
             message = f"{kind_names(negative)} subtracted from a count that does not hold them"
-            problem = count_problem(ev, one, message, f"drop the subtraction: {field} is already without them", "")
+            reason = f"{field} is already without them" if one.dialect.exclusive else "they are already taken out"
+            problem = count_problem(ev, one, message, f"drop the subtraction: {reason}", "")
             error = miscount(one.dialect, one.kinds, +one.kinds)
             yield replace(problem, miscount=error, note=sample_note(error))

@@ -45,19 +45,29 @@ from lint_usage.analysis.facts import Sum
 from lint_usage.analysis.values import Object
 from lint_usage.finding import Confidence
 from lint_usage.providers.dialects import Dialect, Role
-from lint_usage.providers.sinks import MONEY
-from lint_usage.rules.judging import ROLE_OF_KIND, Judged, count_problem, descendants, field_names, judged, kind_names
+from lint_usage.providers.sinks import MONEY, WHAT_IF, WITHOUT_CACHE
+from lint_usage.rules.judging import (
+    ROLE_OF_KIND,
+    Judged,
+    count_problem,
+    descendants,
+    field_names,
+    goes_out_of_sight,
+    judged,
+    kind_names,
+)
 from lint_usage.rules.problem import Problem
 
 
 def check(ev: Evaluation) -> Iterator[Problem]:
     costs: dict[tuple[Source, Dialect], list[Judged[Sum]]] = {}
     for one in judged(ev, ev.facts(Sum)):
-        if one.formula.priced and is_money(one):
+        if one.formula.priced and "R" in one.dialect.kinds:
             costs.setdefault((one.source, one.dialect), []).append(one)
-    for found in costs.values():
-        with_input = [one for one in found if Role.INPUT in one.added and "R" in one.dialect.kinds]
-        if with_input and not any(one.fact.unknown or any(s.unknown for s in descendants(one.fact)) for one in found):
+    for products in costs.values():
+        with_input = [one for one in products if Role.INPUT in one.added and is_money(one)]
+        found = [one for one in products if one in with_input or Role.INPUT not in one.added]
+        if with_input and not any(one.fact.unknown or goes_out_of_sight(one) for one in with_input):
             yield from _judge(ev, max(with_input, key=lambda one: len(one.formula.terms)), found)
 
 
@@ -69,9 +79,11 @@ def _judge(ev: Evaluation, cost: Judged[Sum], parts: list[Judged[Sum]]) -> Itera
         advice = f"add a term for {field_names(dialect, missing)}, at the rate for each"
         yield count_problem(ev, cost, f"cost has no term for {kind_names(missing)}", advice, missing, verb="prices")
     elif twice := "".join(kind for kind in "RW" if cost.kinds[kind] > 1 and _is_full_price(cost, ROLE_OF_KIND[kind])):
-        advice = f"subtract them from {cost.added[Role.INPUT].field} before pricing it: it already holds them"
+        field = cost.added[Role.INPUT].field
+        advice = f"subtract them from {field} before pricing it: it already holds them"
+        advice = f"price only {field} at the input rate" if dialect.exclusive else advice
         yield count_problem(ev, cost, f"cost charges {kind_names(twice)} twice", advice, twice, verb="prices")
-    elif _is_one_rate(terms, dialect):
+    elif _is_one_rate(terms, dialect) and not _is_what_if(cost):
         is_seen = any(reading.role is Role.READ and not reading.implicit for reading in cost.source.readings)
         advice = f"price {field_names(dialect, 'R')} at the cache-read rate, and only the rest at the input rate"
         at_most = Confidence.MEDIUM if is_seen else Confidence.LOW
@@ -79,6 +91,12 @@ def _judge(ev: Evaluation, cost: Judged[Sum], parts: list[Judged[Sum]]) -> Itera
             ev, cost, "cost charges cache reads at the plain input rate", advice, "R", at_most=at_most
         )
         yield replace(problem, miscount=None, note="a cache read costs a tenth of that on most models")
+
+
+def _is_what_if(cost: Judged[Sum]) -> bool:
+    """What the request would have cost with no cache, as worked out to show a saving."""
+    names = (cost.fact.frame.name, *(made.target for made in (cost.fact, *descendants(cost.fact))))
+    return any(WITHOUT_CACHE.search(name) or WHAT_IF.search(name) for name in names)
 
 
 def _is_one_rate(terms: list[Term], dialect: Dialect) -> bool:
@@ -104,7 +122,10 @@ def is_money(one: Judged[Sum]) -> bool:
     factors = [factor for rate in rates for factor in rate.factors if isinstance(factor, Object)]
     if any(MONEY.search(link.name) for factor in factors for link in factor.lineage()):
         return True
-    if any(0 < rate.scale <= 1e-3 and (rate.factors or not _is_power_of_ten(rate.scale)) for rate in rates):
+    # One small constant on the input, or on everything, may as well give a share of a budget.
+    may_be_share = Role.INPUT in one.added and len(set(rates)) == 1
+    small = (rate for rate in rates if 0 < rate.scale <= 1e-3)
+    if any(rate.factors or not (may_be_share or _is_power_of_ten(rate.scale)) for rate in small):
         return True
     every_term_priced = len(rates) == len(one.formula.terms)
     named = MONEY.search(one.fact.target) or (MONEY.search(one.fact.frame.name) and len(rates) > 1)

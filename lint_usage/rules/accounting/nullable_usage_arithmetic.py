@@ -60,7 +60,7 @@ def check(ev: Evaluation) -> Iterator[Problem]:
                     f"test `{name}` before reading from it" if use.details else "use `(... or 0)`",
                     (*trace(attribution), (reading.site, f"{reading.field} is read here"), (use.site, "and used here")),
                     f"this raises {'AttributeError' if use.details else 'TypeError'} when the provider leaves it out",
-                    fault=(source, "none"),
+                    fault=source.stream if reading.event is DELTA else (source, "none"),
                     source=source,
                     attribution=attribution,
                     fact=use,

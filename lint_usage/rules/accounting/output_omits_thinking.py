@@ -52,6 +52,8 @@ def check(ev: Evaluation) -> Iterator[Problem]:
     kept = {(r.source, r.role) for escape in ev.facts(Escape) if escape.how != "logged" for r in escape.readings}
     for slot in judged(ev, final_slots(ev)):
         is_output = guess_role(slot.fact.key) is Role.OUTPUT and not slot.formula.priced
+        # Under Gemini's own name the count is passed on for what it is.
+        is_output &= "candidates" not in slot.fact.key.lower()
         if is_output and _lacks_thinking(slot) and (slot.source, Role.THINKING) not in kept:
             yield _problem(ev, slot, f"`{slot.fact.key}`", "gives")
 

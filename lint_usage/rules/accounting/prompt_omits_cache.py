@@ -34,9 +34,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from lint_usage.analysis.arithmetic import is_window
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Comparison, Slot, Sum
+from lint_usage.analysis.values import Object
 from lint_usage.providers import sinks
 from lint_usage.providers.dialects import Role
 from lint_usage.rules.judging import Judged, count_problem, field_names, judged, kind_names
@@ -47,12 +47,13 @@ from lint_usage.rules.slots import final_slots, neighbours
 def check(ev: Evaluation) -> Iterator[Problem]:
     for one in judged(ev, final_slots(ev)):
         missing = one.missing_cache
-        if missing and not one.formula.priced and Role.OUTPUT not in one.added and (owner := _expects_whole(ev, one)):
-            if missing != "W" or not _prices_writes(ev, one):
-                message = f"`{one.fact.key}` leaves out {kind_names(missing)}"
-                advice = f"add {field_names(one.dialect, missing)}: in {owner} this count is the whole prompt"
-                yield count_problem(ev, one, message, advice, missing)
-    for check in judged(ev, (fact for fact in ev.facts(Comparison) if is_window(fact.other))):
+        if not missing or one.formula.priced or Role.OUTPUT in one.added:
+            continue
+        if (owner := _expects_whole(ev, one)) and (missing != "W" or not _prices_writes(ev, one)):
+            message = f"`{one.fact.key}` leaves out {kind_names(missing)}"
+            advice = f"add {field_names(one.dialect, missing)}: in {owner} this count is the whole prompt"
+            yield count_problem(ev, one, message, advice, missing)
+    for check in judged(ev, (fact for fact in ev.facts(Comparison) if fact.with_window)):
         if missing := check.missing_cache:
             advice = f"add {field_names(check.dialect, missing)}: cached tokens fill the window too"
             yield count_problem(ev, check, f"context-window check leaves out {kind_names(missing)}", advice, missing)
@@ -68,6 +69,9 @@ def _expects_whole(ev: Evaluation, one: Judged[Slot]) -> str | None:
         type_name = slot.owner.type_name
         names = (*slot.owner.fields, slot.owner.held_in[1] if slot.owner.held_in else "")
         by_type = sinks.INCLUSIVE_TYPES.get(type_name) or sinks.INCLUSIVE_TYPES.get(type_name.rpartition(".")[2])
+        if by_type and isinstance(slot.owner, Object) and slot.owner.cls:
+            # A class of the project only shares the library's name, unless the project is that library.
+            by_type = by_type if sinks.TYPE_OWNERS.search(slot.owner.cls.piece.file.path) else None
         return by_type or next(filter(None, map(sinks.INCLUSIVE_NEIGHBOURS.get, names)), None)
     owner = sinks.INCLUSIVE_KEYS.get(slot.key)
     cache_keys = [key for key, roles in beside.items() if roles <= {Role.READ, Role.WRITE}]

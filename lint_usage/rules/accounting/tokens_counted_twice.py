@@ -63,6 +63,8 @@ def check(ev: Evaluation) -> Iterator[Problem]:
             extra = listed(one.added[ROLE_OF_KIND[kind]].field for kind in twice)
             fault = "thinking" if twice == "T" else "cache"
             advice = f"do not add {extra}: for {one.dialect.label} the count already holds {kind_names(twice)}"
+            if one.dialect.exclusive and Role.TOTAL not in one.added and twice != "T":
+                advice = f"add {kind_names(twice)} only once"
             yield count_problem(ev, one, f"{kind_names(twice)} counted twice", advice, twice, fault=fault)
     for slot in judged(ev, (slot for slot in final_slots(ev) if slot.key in sinks.EXCLUSIVE_INPUT_KEYS)):
         beside = {role for roles in neighbours(ev, slot.fact).values() if len(roles) == 1 for role in roles}

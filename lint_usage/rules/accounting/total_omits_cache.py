@@ -3,7 +3,8 @@
 ## What it finds
 A sum of an exclusive input count (Anthropic, Bedrock) and the output count that is short of cache reads, cache writes
 or both. It leaves alone inclusive counts (OpenAI, Gemini, LiteLLM, LangChain), a partial sum that later gains the
-cache, a branch where nothing was cached, and a rate limiter that leaves out only the reads.
+cache, a sum that is named as uncached, a branch where nothing was cached, and a rate limiter that leaves out only the
+reads.
 
 ## Why it matters
 Anthropic's `input_tokens` is only the part of the prompt after the last breakpoint. In a cached conversation that is
@@ -35,10 +36,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from lint_usage.analysis.arithmetic import number
 from lint_usage.analysis.evaluator import Evaluation
-from lint_usage.analysis.facts import Sum
+from lint_usage.analysis.facts import Comparison, Slot, Sum
 from lint_usage.providers.dialects import Role
-from lint_usage.rules.judging import count_problem, field_names, is_amended, judged, kind_names
+from lint_usage.providers.sinks import WITHOUT_CACHE
+from lint_usage.rules.judging import count_problem, feeds_rate_limiter, field_names, is_amended, judged, kind_names
 from lint_usage.rules.problem import Problem
 
 
@@ -46,6 +49,20 @@ def check(ev: Evaluation) -> Iterator[Problem]:
     for one in judged(ev, ev.facts(Sum)):
         if one.fact.unknown or one.formula.priced or Role.OUTPUT not in one.added:
             continue
-        if (missing := one.missing_cache) and not is_amended(one, missing):
+        if one.attribution.by_origin and one.dialect.path(Role.TOTAL) in one.source.names:
+            continue  # The sum stands in for a total that this provider always reports.
+        missing = one.missing_cache
+        if "R" in missing and feeds_rate_limiter(ev, one.added[Role.INPUT]):
+            missing = missing.replace("R", "")
+        if missing and not is_amended(one, missing) and not _is_no_total(ev, one.fact):
             message = f"total leaves out {kind_names(missing)}"
             yield count_problem(ev, one, message, f"add {field_names(one.dialect, missing)}", missing)
+
+
+def _is_no_total(ev: Evaluation, total: Sum) -> bool:
+    """Whether a sum is named for leaving out the cache, or only tested for zero."""
+    names = (total.target, *(slot.key for slot in ev.facts(Slot) if total in slot.count.sums))
+    if any(map(WITHOUT_CACHE.search, names)):
+        return True
+    tests = (fact.site.node for fact in ev.facts(Comparison) if number(fact.other) == 0)
+    return any(total.site.node in test.children for test in tests)
