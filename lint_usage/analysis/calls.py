@@ -8,7 +8,6 @@ from lint_usage.analysis import access, classes, following, functions, library, 
 from lint_usage.analysis.arguments import Arguments, evaluate_arguments, put_keywords
 from lint_usage.analysis.assignments import key_of
 from lint_usage.analysis.changes import is_changing
-from lint_usage.analysis.counts import Count
 from lint_usage.analysis.facts import Copy
 from lint_usage.analysis.joins import count_in, each, present
 from lint_usage.analysis.machine import Machine
@@ -17,22 +16,16 @@ from lint_usage.analysis.values import (
     RESULT,
     UNKNOWN,
     Class,
-    Const,
     Function,
     Module,
     Object,
     Text,
     Value,
     known,
-    reachable,
 )
-from lint_usage.providers import apis, sinks
-from lint_usage.providers.dialects import ROLES
-from lint_usage.providers.triggers import Topic
+from lint_usage.providers import sinks
 from lint_usage.source.outline import Piece
 
-#: Past this many statements in one root, no more calls are followed.
-_MAX_STEPS = 4000
 _MAX_DEFERRED_DEPTH = 5
 #: Functions that call their first argument with the others.
 _CALLERS = frozenset(
@@ -70,9 +63,6 @@ def _call_member(m: Machine, owner: Value, name: str, args: Arguments) -> Value:
     return each(callee, lambda one: call_value(m, one, args))
 
 
-
-
-
 def _call_inherited(m: Machine, proxy: Object, name: str, args: Arguments) -> Value:
     for base in proxy.arguments:
         if isinstance(base, Class) and (found := classes.method(m, base.piece, name)) and found.kind == "def":
@@ -93,9 +83,6 @@ def _is_changing_text(value: Value) -> bool:
     return isinstance(value, Text) and value.changing
 
 
-
-
-
 def call_value(m: Machine, callee: Value, args: Arguments) -> Value:
     callee = known(callee)
     if isinstance(callee, Object):
@@ -112,16 +99,10 @@ def call_value(m: Machine, callee: Value, args: Arguments) -> Value:
     return _construct(m, callee, args) if isinstance(callee, Class) else _call_unknown(m, Object(""), args)
 
 
-
-
-
-
-
-
 def _call_function(m: Machine, function: Function, args: Arguments) -> Value:
     piece = function.piece
     prompts_change = requests.note_prompts(m, piece.name, args)
-    if functions.is_running(m, function) or m.steps > _MAX_STEPS:
+    if functions.is_running(m, function) or m.is_spent:
         return _result(m, Object(piece.name), args)
     if function.node:
         for frame in m.frame.chain():
@@ -129,12 +110,14 @@ def _call_function(m: Machine, function: Function, args: Arguments) -> Value:
     elif not (prompts_change or following.matters(m, piece, args)):
         receiver = function.receiver if isinstance(function.receiver, Object) else None
         result = _result(m, Object(piece.name, receiver), args)
-        return m.defer(result, lambda: _follow(m, function, args) if following.matters_later(m, piece, args) else UNKNOWN)
+        return m.defer(
+            result, lambda: _follow(m, function, args) if following.matters_later(m, piece, args) else UNKNOWN
+        )
     return _follow(m, function, args)
 
 
 def _follow(m: Machine, function: Function, args: Arguments) -> Value:
-    if m.steps > _MAX_STEPS or (m.muted and m.frame.depth > _MAX_DEFERRED_DEPTH):
+    if m.is_spent or (m.muted and m.frame.depth > _MAX_DEFERRED_DEPTH):
         return UNKNOWN
     steps = m.steps
     result = functions.run(m, function, functions.bound(m, function, args))
@@ -215,7 +198,12 @@ def _call_unknown(m: Machine, callee: Object, args: Arguments) -> Value:
         return call_value(m, args.at(1), args.without_first().without_first())
     if callee.name in ("map", "imap") and isinstance(constant(m, first), Function):
         return library.call_library(m, "map", args) or UNKNOWN
-    if callee.parent and not callee.qualified and following.carries_counts(m, args) and (found := _only_method(m, callee.name)):
+    if (
+        callee.parent
+        and not callee.qualified
+        and following.carries_counts(m, args)
+        and (found := _only_method(m, callee.name))
+    ):
         callee.parent.cls = callee.parent.cls or Class(found.owner or found)
         return _call_function(m, Function(found, receiver=callee.parent), args)
     wanted = [piece for piece in m.via.counts if piece.name == callee.name and piece.owner]

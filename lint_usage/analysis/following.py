@@ -12,9 +12,22 @@ from lint_usage.analysis.counts import Count
 from lint_usage.analysis.joins import count_in
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import constant
-from lint_usage.analysis.values import UNKNOWN, Const, Items, Mutable, Object, Record, Text, Value, inside, known, options, reachable
+from lint_usage.analysis.values import (
+    UNKNOWN,
+    Const,
+    Items,
+    Mutable,
+    Object,
+    Record,
+    Text,
+    Value,
+    inside,
+    known,
+    options,
+    reachable,
+)
 from lint_usage.providers import apis
-from lint_usage.providers.dialects import ROLES
+from lint_usage.providers.dialects import DETAILS_OBJECTS, ROLES
 from lint_usage.providers.triggers import Topic
 from lint_usage.source.outline import Piece
 
@@ -27,10 +40,9 @@ def _is_count_or_usage(value: Value) -> bool:
     """Counts read from a class of the project's own, with nothing seen stored in it, are never judged."""
     if isinstance(value, Count):
         return any(not f.source.holder.cls or "usage" in f.source.holder.name.lower() for f in value.formulas)
-    return isinstance(value, Object) and usage.is_usage(value) and not value.is_global
-
-
-
+    return (
+        isinstance(value, Object) and (usage.is_usage(value) or value.name in DETAILS_OBJECTS) and not value.is_global
+    )
 
 
 def carries_counts(m: Machine, args: Arguments) -> bool:
@@ -103,13 +115,19 @@ def _matters_to_counts(m: Machine, piece: Piece, topics: Topic, args: Arguments)
         return True
     if not m.counting:
         return False
-    if (Topic.COUNTS in topics or "usage" in piece.text) and any(map(_is_reply, reachable(*given, limit=40) if m.streamed else given)):
+    if (Topic.COUNTS in topics or "usage" in piece.text) and any(
+        map(_is_reply, reachable(*given, limit=40) if m.streamed else given)
+    ):
         return True
     holders = [value for value in given if isinstance(value, Mutable) and value.fields]
     if len(piece.text) < _SHORT or Topic.COUNTS in topics:
         return any(map(_is_count_or_usage, reachable(*holders, limit=40)))
-    keys = (key for holder in holders for key, value in holder.entries() if _is_count_or_usage(count_in(value) or UNKNOWN))
-    return any(key in piece.text for key in keys) or any(isinstance(h, Items) and carries_counts(m, args) for h in holders)
+    keys = (
+        key for holder in holders for key, value in holder.entries() if _is_count_or_usage(count_in(value) or UNKNOWN)
+    )
+    return any(key in piece.text for key in keys) or any(
+        isinstance(h, Items) and carries_counts(m, args) for h in holders
+    )
 
 
 def _may_hold_usage(value: Value) -> bool:

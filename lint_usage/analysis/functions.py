@@ -120,6 +120,8 @@ def bound(m: Machine, function: Function, args: Arguments | None) -> dict[str, V
 def run(m: Machine, function: Function, parameters: dict[str, Value]) -> Value:
     node, frame = node_of(function), _frame(m, function)
     frame.scope.fields.update(parameters)
+    if m.handling:
+        m.handling.stream.handlers.add(function.piece)
     saved = m.frame, m.claims, m.calls, m.catching
     m.frame, m.calls = frame, None
     try:
@@ -175,7 +177,7 @@ def note_tool(m: Machine, node: cst.FunctionDef) -> None:
     for part in shown:
         # A `default_factory`, `tags` or the like is not sent to the model.
         sent = [a.value for a in part.args if not a.keyword or a.keyword.value in ("description", "default", "name")] \
-            if isinstance(part, cst.Call) and last_name(part) != "join" else [part]  # fmt: skip
+            if isinstance(part, cst.Call) and last_name(part) in caching.TOOL_DECORATORS | caching.FIELD_TYPES else [part]  # fmt: skip
         m.candidates += (("tools", m.eval(expression), m.site(node.name)) for expression in sent)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -33,6 +33,8 @@ from lint_usage.providers.wrappers import Wrappers
 from lint_usage.source.outline import Piece
 from lint_usage.source.parsing import Site
 from lint_usage.source.screen import Screen
+
+_BUDGET = 1500
 
 Writes = dict[tuple[Mutable, str], Value]
 
@@ -176,8 +178,9 @@ class Machine:
         #: Values that may be a system prompt or a tool, to be laid out when the root has finished with them.
         self.candidates: list[tuple[str, Value, Site]] = []
         self.memo: dict[object, Any] = {}
-        #: Statements evaluated so far.
+        #: Statements evaluated so far, and how many of them were in callees that were followed at once, and later.
         self.steps = 0
+        self._spent = [0, 0]
         self._trail: list[tuple[Mutable, str, Value]] = []
 
     def module_scope(self, piece: Piece) -> Scope:
@@ -194,14 +197,21 @@ class Machine:
         handler = self.syntax.expressions.get(type(node))
         return handler(self, node) if handler else UNKNOWN
 
-    def run(self, statements: Iterable[cst.CSTNode]) -> None:
+    def run(self, statements: Sequence[cst.CSTNode]) -> None:
         handlers = self.syntax.statements
+        self.steps += len(statements)
+        if self.frame.depth > 1:
+            self._spent[self.muted] += len(statements)
         for statement in statements:
             if not self.alive:
                 break
-            self.steps += 1
             if handler := handlers.get(type(statement)):
                 handler(self, statement)
+
+    @property
+    def is_spent(self) -> bool:
+        """Whether this root may follow no more calls. The bound keeps a run linear in the size of the project."""
+        return self._spent[self.muted] > _BUDGET
 
     def emit(self, fact: object) -> None:
         if not self.muted:
@@ -240,7 +250,8 @@ class Machine:
     def fork(self, *paths: Callable[[], object]) -> None:
         """Run each path from the present state, and go on with the join of those that do not leave."""
         mark, claims = self.mark(), self.claims
-        going_on, leaving = [], []
+        going_on: list[tuple[Writes, tuple[Claim, ...]]] = []
+        leaving: list[tuple[Writes, tuple[Claim, ...]]] = []
         self.guesses += 1
         for path in paths:
             self.alive, self.claims = True, claims

@@ -98,10 +98,13 @@ def _binds(piece: Piece, name: str) -> bool:
 
 def _run_binders(m: Machine, pieces: list[Piece], lazy: Object) -> Value:
     # A scope of its own keeps a statement that binds several names from undoing what the root has since done to them.
-    scope = Scope(m.module_scope(pieces[0]))
-    for piece in pieces:
-        with m.aside(Frame(piece, scope, once=True)):
-            m.run(tree_of(piece).statements)
+    key = _run_binders, *pieces
+    if key not in m.memo:
+        m.memo[key] = Scope(m.module_scope(pieces[0]))
+        for piece in pieces:
+            with m.aside(Frame(piece, m.memo[key], once=True)):
+                m.run(tree_of(piece).statements)
+    scope: Scope = m.memo[key]
     if lazy.name in scope.fields:
         return scope.fields[lazy.name]
     for module in scope.rest:

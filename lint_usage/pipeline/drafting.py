@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from lint_usage.analysis.counts import Reading, Stream
 from lint_usage.analysis.evaluator import Evaluation
-from lint_usage.analysis.facts import Request
+from lint_usage.analysis.facts import Request, Sum
 from lint_usage.finding import Confidence, Finding, Step
 from lint_usage.fixes.edits.proposer import propose
 from lint_usage.pipeline.results import Context, Draft, PieceKey, Sighting
@@ -21,7 +21,18 @@ from lint_usage.source.parsing import Site
 
 def problems(ev: Evaluation, codes: frozenset[str]) -> list[tuple[Rule, Problem]]:
     rules = (rule for code, rule in RULES.items() if code in codes and not rule.path.startswith("general."))
-    return [(rule, problem) for rule in rules for problem in rule.module.check(ev)]
+    found = ((rule, problem) for rule in rules for problem in rule.module.check(ev))
+    sums: dict[object, set[Site]] = {}
+    for fact in ev.facts(Sum):
+        for formula in fact.count.formulas:
+            sums.setdefault(formula.source, set()).add(fact.site)
+    distinct: dict[object, tuple[Rule, Problem]] = {}
+    for rule, problem in found:
+        # A helper is run for each call and each stream event. What becomes of its count decides if a fix is safe.
+        onward = frozenset(sums.get(problem.source, ()))
+        key = rule, problem.site, problem.message, problem.confidence, problem.evidence, problem.related, onward
+        distinct.setdefault(key, (rule, problem))
+    return list(distinct.values())
 
 
 def fingerprint(code: str, site: Site, root: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 from lint_usage.analysis.counts import Count, Source, Stream
@@ -12,7 +13,8 @@ from lint_usage.analysis.values import Object, Value, reachable
 from lint_usage.finding import Confidence
 from lint_usage.pipeline import drafting
 from lint_usage.pipeline.results import Results
-from lint_usage.pipeline.roots import Roots
+from lint_usage.pipeline.roots import MAX_SUPPLIER_SIZE, Roots
+from lint_usage.providers.dialects import Role
 from lint_usage.providers.triggers import Topic
 from lint_usage.rules.problem import Problem
 from lint_usage.settings import Settings
@@ -82,7 +84,7 @@ class Examiner:
                 for caller, reason in self._callers(root, via, opened) if height < _MAX_CLIMB else ():
                     if caller not in reason.pieces:
                         above[caller] = above.get(caller, Via()) | reason
-            level = above
+            level = _affordable(above)
 
     def _callers(self, root: Piece, via: Via, opened: Opened) -> Iterator[tuple[Piece, Via]]:
         if opened.is_unsure or (opened.returns_counts and len(via.counts) < 2):
@@ -120,6 +122,14 @@ class Examiner:
         return Opened(is_unsure, _returns_counts(ev), [] if via.counts else list(ev.open_parameters), ev.followed)
 
 
+def _affordable(level: dict[Piece, Via]) -> dict[Piece, Via]:
+    """A gateway that a whole application calls has more callers than is worth evaluating, so the shortest go first."""
+    suppliers = sorted((piece for piece, via in level.items() if not via.counts), key=lambda piece: len(piece.text))
+    sizes = accumulate(len(piece.text) for piece in suppliers)
+    skipped = {piece for piece, size in zip(suppliers, sizes, strict=True) if size > MAX_SUPPLIER_SIZE}
+    return {piece: via for piece, via in level.items() if piece not in skipped}
+
+
 def _is_unsure(root: Piece, problem: Problem) -> bool:
     """Whether a caller could show that a problem is none, or make us surer of it."""
     if isinstance(problem.fact, Stream):
@@ -133,8 +143,16 @@ def _is_unsure(root: Piece, problem: Problem) -> bool:
 
 def _returns_counts(ev: Evaluation) -> bool:
     """An exclusive count may yet be totalled without the cache, and Gemini's added up or overwritten in a stream."""
-    dialects = (one.dialect for source in _sources(ev.result) for one in ev.attributions(source))
-    return any(dialect.exclusive or dialect.vendor == "google" for dialect in dialects)
+    return any(
+        one.dialect.exclusive or one.dialect.vendor == "google" or _overlaps(source)
+        for source in _sources(ev.result)
+        for one in ev.attributions(source)
+    )
+
+
+def _overlaps(source: Source) -> bool:
+    """An inclusive count that is read along with the cache may yet have it added, or priced, a second time."""
+    return {Role.INPUT, Role.READ} <= {reading.role for reading in source.readings}
 
 
 def _sources(result: Value) -> Iterator[Source]:

@@ -5,24 +5,30 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
-from lint_usage.pipeline.roots import Roots, computes_with, used_name, users_of
+from lint_usage.pipeline.roots import Roots, computes_with, users_of
 from lint_usage.providers.triggers import Topic
 from lint_usage.source.outline import Piece
 
 _CALLED = re.compile(r"\b(\w+)\(")
 _HELPS_COUNT = re.compile(r"(?i)(?:tok|cost|pric|rate|usd).{0,120}[-+*/]|[-+*/].{0,120}(?:tok|cost|pric|rate|usd)")
 _BUILDS_TEXT = re.compile(r"return [^\n]*(?:\bf[\"']|\.format\(|\.join\(|\.render\()")
-_STORES_ON_SELF = re.compile(r"self\.\w+(?: \+?= |\.(?:append|extend)\()")
+_STORES_ON_SELF = re.compile(r"(self\.\w+)(?: \+?= |\.(?:append|extend)\()")
+_GIVES = re.compile(r"\b(?:return|yield) ")
+_PROMPT_TYPE = re.compile(
+    r"(?i)^ *(?:None *:|[\"']?(?:optional\[)?(?:str|list|sequence|iterable|set|frozenset|dict|tuple|any|float|path)\b)|date|uuid|prompt|message\b"
+)
+_LONG = 3000
 _REACH = 4
 _MAX_USERS = 16
 
 
 def seeds_near(roots: Roots, paths: Iterable[str]) -> Iterator[Piece]:
-    screen = roots.screen
     for path in paths:
         outline = roots.project.outline(path) if roots.may_matter(path) else None
-        for piece in outline.leaves() if outline else ():
-            yield from filter(screen.topics, (piece, *_for_counts(roots, piece), *_for_changes(roots, piece)))
+        pieces = [piece for piece in outline.leaves() if not piece.is_import] if outline else []
+        for_counts = (seed for piece in pieces for seed in _for_counts(roots, piece))
+        for_prompts = (seed for seed in _for_changes(roots, pieces) if roots.screen.topics(seed) & ~Topic.COUNTS)
+        yield from filter(roots.screen.topics, (*pieces, *for_counts, *for_prompts))
 
 
 def _for_counts(roots: Roots, piece: Piece) -> Iterator[Piece]:
@@ -46,34 +52,49 @@ def _for_counts(roots: Roots, piece: Piece) -> Iterator[Piece]:
                 yield callee
 
 
-def _for_changes(roots: Roots, piece: Piece) -> Iterator[Piece]:
-    """The prompts that a changing value may reach from a piece: up through its callers, then down into a callee."""
-    scent, level = roots.screen.scent, [piece]
-    if not scent.gives_change(piece) and piece.search(_BUILDS_TEXT) and "prompt" in piece.qualified_name.lower() + piece.file.path:
-        yield from users_of(roots.project, piece)[:_MAX_USERS]
+def _for_changes(roots: Roots, pieces: list[Piece]) -> Iterator[Piece]:
+    """The prompts that a changing value may reach from some pieces: up through their callers, then down into a callee."""
+    screen = roots.screen
+    for piece in pieces:
+        if "prompt" in f"{piece.qualified_name} {piece.file.path}".lower() and piece.search(_BUILDS_TEXT):
+            yield from users_of(roots.project, piece)[:_MAX_USERS]
+    level, seen = pieces, set(pieces)
     for _ in range(_REACH):
-        yield from (callee for one in level if not roots.screen.topics(one) for callee in _supplied(roots, one, 2))
-        giving = (one for one in level if scent.gives_change(one) and not roots.screen.topics(one) & Topic.REQUESTS)
-        level = list(dict.fromkeys(user for one in giving for user in _readers(roots, one)))[:_MAX_USERS]
+        passing = [one for one in level if not screen.topics(one) & Topic.REQUESTS and len(one.text) < _LONG]
+        yield from (callee for one in passing if not screen.topics(one) for callee in _supplied(roots, one, 2))
+        giving = (one for one in level if _may_give_text(one) and screen.scent.gives_change(one))
+        readers = (user for one in giving if not screen.topics(one) & Topic.REQUESTS for user in _readers(roots, one))
+        level = [user for user in dict.fromkeys(readers) if user not in seen]
+        seen.update(level)
         yield from level
+        level = level[:_MAX_USERS]
+
+
+def _may_give_text(piece: Piece) -> bool:
+    """False if its annotation says that it returns an object which is no part of a prompt."""
+    returns = piece.outline.text[piece.head : piece.header_end].partition("->")[2] if piece.kind == "def" else ""
+    return not returns or bool(_PROMPT_TYPE.search(returns))
 
 
 def _readers(roots: Roots, piece: Piece) -> list[Piece]:
     """What a method stores on its object is read by the other methods of its class."""
-    topics = roots.screen.topics
-    stores = piece.owner and _STORES_ON_SELF.search(piece.text)
-    siblings = list(filter(topics, piece.owner.members)) if piece.owner and stores else []
-    users = [] if piece.name.endswith("init__") else users_of(roots.project, piece)
-    return sorted([*siblings, *users], key=lambda user: not topics(user))
+    stored = set(_STORES_ON_SELF.findall(piece.text))
+    siblings = [one for one in piece.owner.members if any(name in one.text for name in stored)] if piece.owner else []
+    users = users_of(roots.project, piece) if piece.kind == "statement" or _GIVES.search(piece.text) else []
+    return [
+        *filter(roots.screen.topics, siblings),
+        *sorted(users, key=lambda u: not roots.screen.topics(u))[:_MAX_USERS],
+    ]
 
 
 def _supplied(roots: Roots, piece: Piece, depth: int) -> Iterator[Piece]:
+    """The callees, with a prompt in them or in their own callees, that a piece may hand a changing value to."""
     if depth == 2 and not roots.screen.scent.anywhere_in(piece):
         return
     for callee in _callees(roots, piece):
-        if depth < 2 or roots.screen.scent.in_calls(piece, used_name(callee), "", 0):
+        if len(callee.members) <= _MAX_USERS and (depth < 2 or roots.screen.scent.in_calls(piece, callee.name, "", 0)):
             yield from callee.members or (callee,)
-            if depth > 1 and callee.kind == "def" and not roots.screen.topics(callee):
+            if depth > 1 and callee.kind == "def" and not roots.screen.topics(callee) and len(callee.text) < _LONG:
                 yield from _supplied(roots, callee, depth - 1)
 
 

@@ -15,7 +15,6 @@ from lint_usage.settings import Settings
 from lint_usage.source.project import Project
 from lint_usage.source.screen import Screen
 
-
 #: Up to this many files, checking them all costs less than working out which ones matter.
 _SMALL_PROJECT = 30
 _MANY_FILES = 100
@@ -28,7 +27,9 @@ def check_project(
     roots = Roots(Screen(project, settings.wrappers.last_steps), settings.shortcuts)
     is_whole = not settings.shortcuts or len(files) > _MANY_FILES or _is_nearly_all(roots, files)
     is_whole = is_whole or any(map(roots.is_generated, files))
-    results = workers.examine(roots, project.paths if is_whole else roots.focus(seeds_near(roots, files)), settings, progress)
+    results = workers.examine(
+        roots, project.paths if is_whole else roots.focus(seeds_near(roots, files)), settings, progress
+    )
     wanted = set(files)
     unreadable = [
         _unreadable(span, cause, project.root) for span, cause in results.failures if "LU001" in settings.codes

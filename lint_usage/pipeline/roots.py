@@ -14,10 +14,15 @@ from lint_usage.source.scent import takes_text
 from lint_usage.source.screen import Screen
 
 _BOUND_NAME = re.compile(r"\s*(\w+)\s*(?::[^=\n]+)?\+?=(?!=)")
-_SUMS_COUNTS = re.compile(r"(?i)(?:tok|usage|cost|pric|total|\bin|out)[\w\"'\])]* ?[-+*/]=? ?[\w(\[.\"']*(?:tok|usage|out|rate|pric|\d)")
+_SUMS_COUNTS = re.compile(
+    r"(?i)(?:tok|usage|cost|pric|total|\bin|out)[\w\"'\])]* ?[-+*/]=? ?[\w(\[.\"']*(?:tok|usage|out|rate|pric|\d)"
+    r"|(?:cost|price|tracker\.)\w*\(|(?:tok|cost)\w* \+= "
+)
 #: With more trigger words than this in one piece, parsing it is cheaper than following each through the text.
 _MAX_TRACED_HITS = 200
 _MAX_FOCUSED_PIECES = 1_000
+#: Characters of callers, at each level above one file, that are searched for changing arguments.
+MAX_SUPPLIER_SIZE = 16_000
 _MAX_CALLERS = 8
 _LONG = 4000
 
@@ -81,23 +86,19 @@ class Roots:
     def suppliers(self, piece: Piece, parameter: str) -> list[Piece]:
         """The callers that may pass a changing value for a parameter."""
         # A short function that sends a request may be handed its prompt in an object.
-        is_sender = self.screen.topics(piece) & Topic.REQUESTS and len(piece.text) < _LONG and "messages" not in parameter
+        is_sender = (
+            self.screen.topics(piece) & Topic.REQUESTS and len(piece.text) < _LONG and "messages" not in parameter
+        )
         if not is_sender and not takes_text(piece, parameter):
             return []
         name, users = used_name(piece), users_of(self.project, piece)[: 2 * _MAX_CALLERS]
+        users = [user for user in users if len(user.text) <= MAX_SUPPLIER_SIZE]
         return list(dict.fromkeys(_as_root(user) for user in users if self._scent.in_calls(user, name, parameter)))
 
     def focus(self, seeds: Iterable[Piece]) -> list[str]:
         """From now on start only from these pieces. Return their files."""
         self._focus = {piece.key for piece in seeds}
         return sorted({path for path, _ in self._focus})
-
-
-
-
-
-
-
 
 
 def used_name(piece: Piece) -> str:

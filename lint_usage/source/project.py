@@ -18,7 +18,12 @@ _MAX_OVERRIDES = 4
 _WORD = re.compile(rb"\w+")
 
 
-
+def _may_be_own(user: Piece, member: Piece) -> bool:
+    """Whether `self.name` in one class may mean a member of another."""
+    ours, theirs = user.owner, member.owner
+    if not ours or not theirs or ours is theirs:
+        return theirs is not None
+    return ours.name in theirs.base_names or (bool(ours.base_names) and member.name not in ours.definitions)
 
 
 class Project:
@@ -186,6 +191,12 @@ class Project:
         for outline in self._reaching(piece, name):
             for offset in outline.occurrences(name):
                 user = outline.leaf_at(offset)
-                if user and user is not piece and not outline.text.endswith("def ", 0, offset) and outline.is_code(offset):
-                    found[user] = None
+                if (
+                    user
+                    and user is not piece
+                    and not outline.text.endswith("def ", 0, offset)
+                    and outline.is_code(offset)
+                ):
+                    if not outline.text.endswith("self.", 0, offset) or _may_be_own(user, piece):
+                        found[user] = None
         return [user for user in found if not user.is_import and not user.text.startswith("__all__")]

@@ -1,7 +1,7 @@
 """Tells from text alone whether anything that changes could reach a statement.
 
 Most definitions with a system prompt or tools in them only pass steady values along. Following names backwards through
-the text is many times cheaper than parsing, and may err only towards "yes".
+the text is many times cheaper than parsing. It leans towards "yes"; `--no-shortcuts` shows what it would lose.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ from lint_usage.source.project import Project
 _TOKEN = re.compile(r"""\#.*|"[^"\n{]*"|'[^'\n{]*'|(\.)?([^\W\d]\w*)(\(|=(?!=)|(?=\.(\w+)(?![\w(])))?""")
 _FIELD = re.compile(r"\{[^{}]*\}")
 _STORES = re.compile(
-    r"""(?:\[[^\n]*\]|\.\w+)*(?:\s*,\s*[\w.]+)*\)?\s*(?::[^=\n]+)?[-+|:]?=(?!=)
+    r"""(?:\[[^\n]*\]|\.\w+)*(?:(?:\s*,\s*[\w.]+)+\)?\s)?\s*(?::[^=\n]+)?[-+|:]?=(?!=)
     | (?:\[[^\n]*\]|\.\w+)*\.(?:append|extend|insert|update|setdefault|add\w*|set\w*|with\w*)\(
     | [\w\s,()]*\sin\s""",
     re.VERBOSE,
@@ -34,7 +34,9 @@ _LONG_CALL = 6
 _INDENT = re.compile(r"[ \t]*")
 _IGNORED = frozenset({*keyword.kwlist, "self", "cls", "str", "int", "list", "dict", "len", "get", "append", "f"})
 _WHOLE_REQUEST = re.compile(r"messages$|history|kwargs|params$|request$|^self$")
-_PLAIN_TYPE = re.compile(r"(?i)[\"']?(?:\w+\.)?(?:(?:optional|union|list|sequence|iterable|tuple)\[)*(?:str|any|dict|mapping|set|list|datetime|float|uuid)\b")
+_PLAIN_TYPE = re.compile(
+    r"(?i)[\"']?(?:\w+\.)?(?:(?:optional|union|list|sequence|iterable|tuple)\[)*(?:str|any|dict|mapping|set|list|datetime|float|uuid)\b"
+)
 _MAX_DEPTH = 4
 _MAX_USERS = 6
 
@@ -145,7 +147,7 @@ class Scent:
         for extent in extents:
             code = "" if extent in seen else _without_noise(text[extent[0] : extent[1]])
             seen.add(extent)
-            if CHANGING_SYNTAX.search(text, *extent):
+            if code and CHANGING_SYNTAX.search(text, *extent):
                 return Found(True)
             for token in dict.fromkeys(token for token in _TOKEN.findall(code) if token not in seen):
                 dot, name, after, attribute = token
@@ -189,14 +191,20 @@ class Scent:
         text = outline.text
         start, end = (start, piece.end) if piece.kind == "def" or piece.owner else (0, len(text))
         for offset in word_offsets(text, name, start, end):
-            if text[offset - 1] == "." or (piece.kind != "def" and (leaf := outline.leaf_at(offset)) and leaf.kind == "def"):
+            if text[offset - 1] == "." or (
+                piece.kind != "def" and (leaf := outline.leaf_at(offset)) and leaf.kind == "def"
+            ):
                 continue
             line = text.rfind("\n", 0, offset) + 1
             stores = _STORES.match(text, offset + len(name), end)
-            if text.endswith(("for ", " as ", "def "), 0, offset) or (stores and stores[0].endswith("in ") and "for " in text[line:offset]):
+            if text.endswith(("for ", " as ", "def "), 0, offset) or (
+                stores and stores[0].endswith("in ") and "for " in text[line:offset]
+            ):
                 yield _extent(piece, offset) if text.endswith("def ", 0, offset) else (line, text.find("\n", offset))
             elif stores and not stores[0].endswith("in ") and not _is_keyword_argument(text, offset, stores[0]):
-                yield _extent(piece, offset) if piece.kind == "def" else _extent(outline.leaf_at(offset) or piece, offset)
+                yield (
+                    _extent(piece, offset) if piece.kind == "def" else _extent(outline.leaf_at(offset) or piece, offset)
+                )
                 if stores[0].endswith(("(", "+=", "] =")):
                     loops = _LOOPS.finditer(text, max(start, offset - 1500), offset)
                     yield from ((loop.start(), text.find("\n", loop.end())) for loop in loops)
@@ -211,8 +219,14 @@ class Scent:
         found = _members_named(outline, name)
         for other in () if any(piece.owner is owner for piece in found) else self._project.imported_files(path):
             data = self._project.data(other)
-            if (f"def {name}(".encode() in data or f"{name} =".encode() in data) and (there := self._project.outline(other)):
-                found += (piece for piece in _members_named(there, name) if piece.name == name or name.isupper() or _inherits(owner, piece))
+            if (f"def {name}(".encode() in data or f"{name} =".encode() in data) and (
+                there := self._project.outline(other)
+            ):
+                found += (
+                    piece
+                    for piece in _members_named(there, name)
+                    if piece.name == name or name.isupper() or _inherits(owner, piece)
+                )
         hooks = [hook for piece in found if piece.owner is owner for hook in self._project.overrides(piece)]
         return [*hooks, *found][:_MAX_USERS]
 
@@ -240,7 +254,9 @@ def _members_named(outline: Outline, name: str) -> list[Piece]:
     text = outline.text
     found = []
     for offset in outline.occurrences(name):
-        stores = (not offset or text.endswith(("self.", " ", "\n"), 0, offset)) and _STORES.match(text, offset + len(name))
+        stores = (not offset or text.endswith(("self.", " ", "\n"), 0, offset)) and _STORES.match(
+            text, offset + len(name)
+        )
         if (text.endswith("def ", 0, offset) or stores) and (piece := outline.leaf_at(offset)):
             if piece.name == name or piece.kind == "statement" or text.endswith("self.", 0, offset):
                 found.append(piece)
