@@ -40,7 +40,8 @@ class Changing(Value):
     @property
     def period(self) -> str | None:
         """How often a clock's value changes, or None if it never does within a year."""
-        return next((name for name, sample in zip(_PERIODS, self.samples[1:]) if sample != self.samples[0]), None)  # noqa: B905
+        later = zip(_PERIODS, self.samples[1:], strict=False)
+        return next((name for name, sample in later if sample != self.samples[0]), None)
 
     @property
     def fineness(self) -> int:
@@ -70,7 +71,30 @@ _AS_TYPE: dict[str, Callable[[datetime], Any]] = {
     "struct": datetime.timetuple,
 }
 _PURE_METHODS = frozenset(
-    ["strftime", "isoformat", "date", "time", "timestamp", "replace", "weekday", "isoweekday", "isocalendar", "ctime", "timetuple", "toordinal", "split", "rsplit", "partition", "strip", "rstrip", "lstrip", "lower", "upper", "title", "__format__"]
+    [
+        "strftime",
+        "isoformat",
+        "date",
+        "time",
+        "timestamp",
+        "replace",
+        "weekday",
+        "isoweekday",
+        "isocalendar",
+        "ctime",
+        "timetuple",
+        "toordinal",
+        "split",
+        "rsplit",
+        "partition",
+        "strip",
+        "rstrip",
+        "lstrip",
+        "lower",
+        "upper",
+        "title",
+        "__format__",
+    ]
 )
 _KEEPS_PRECISION = frozenset({"astimezone", "total_seconds", "to_iso8601_string", "to_datetime_string", "to", "in_tz"})
 _WIDE_FIELD = re.compile(r"\d{4}[a-zA-Z]|^\W*\d{4}")

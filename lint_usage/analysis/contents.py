@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
+
+import libcst as cst
 
 from lint_usage.analysis import access, classes
 from lint_usage.analysis.changes import Cause, Changing, clock, method_result, transformed
@@ -39,33 +42,35 @@ from lint_usage.source.outline import Piece
 from lint_usage.source.parsing import Site
 
 _MAX_VALUES = 20_000
+_MAX_GLANCED = 40
 _Path = tuple[Site, ...]
 
 
 class _Reader:
     def __init__(self, m: Machine, section: str, thorough: bool) -> None:
         self.m, self.section, self.thorough = m, section, thorough
-        self.size, self.open = 0, False
+        self.size, self.open, self.may_be_long = 0, False, False
         #: The value that was encoded as JSON around the one in hand.
         self._encoded: Value | None = None
-        self._changes: dict[tuple[Cause, Site], tuple[Change, Value | None]] = {}
+        self._changes: dict[tuple[Cause, Site], Change] = {}
         self._stack: list[tuple[Value, _Path, Value | None]] = []
 
     def read(self, value: Value, site: Site) -> Block:
         self._push((value,), (site,))
         seen: set[Value] = set()
-        while self._stack and len(seen) < _MAX_VALUES:
+        while self._stack and len(seen) < (_MAX_VALUES if self.thorough else _MAX_GLANCED):
             value, path, self._encoded = self._stack.pop()
             if value not in seen:
                 seen.add(value)
                 self._read(value, path)
-        return Block(self.section, tuple(self._worth_mending()), self.size, self.open)
+        is_open = self.open or bool(self._stack)
+        return Block(self.section, tuple(self._worth_mending()), self.size, is_open, may_be_long=self.may_be_long)
 
     def _worth_mending(self) -> Iterator[Change]:
         """JSON with the time in it is a snapshot of live data, which no sorting would keep the same."""
-        snapshots = {encoded for change, encoded in self._changes.values() if encoded and change.value.samples}
-        for change, encoded in self._changes.values():
-            if change.value.cause not in (Cause.JSON, Cause.ORDER) or encoded not in snapshots:
+        snapshots = {change.encoded for change in self._changes.values() if change.encoded and change.value.samples}
+        for change in self._changes.values():
+            if change.value.cause not in (Cause.JSON, Cause.ORDER) or change.encoded not in snapshots:
                 yield change
 
     def _push(self, values: tuple[Value, ...], path: _Path) -> None:
@@ -74,9 +79,9 @@ class _Reader:
     def _found(self, value: Changing, path: _Path) -> None:
         # Of the fields of one clock reading, as in `{now.day} {now.minute}`, the finest decides.
         earlier = self._changes.get((value.cause, value.site))
-        if not earlier or value.fineness > earlier[0].value.fineness:
+        if not earlier or value.fineness > earlier.value.fineness:
             encoded = value.subject if value.cause is Cause.JSON else self._encoded
-            self._changes[value.cause, value.site] = Change(value, path), encoded
+            self._changes[value.cause, value.site] = Change(value, path, encoded)
 
     def _read(self, value: Value, path: _Path) -> None:
         if isinstance(value, Text):
@@ -106,7 +111,7 @@ class _Reader:
             # A framework calls it for the prompt, as with `instructions=lambda context: ...`.
             self._read_result(value, path)
         else:
-            self.open = True
+            self.open = self.may_be_long = True
 
     def _read_result(self, function: Function, path: _Path) -> None:
         result = self.m.lazy(RESULT, lambda: self.m.syntax.invoke(self.m, function, None))
@@ -150,14 +155,21 @@ class _Reader:
             self._push(value.arguments, path)
         elif self.thorough and value.cls and (shows := classes.method(self.m, value.cls.piece, "__str__")):
             self._read_result(Function(shows, receiver=value), path)
-        elif named := _named_change(value):
+        elif self.thorough and (named := _named_change(value)):
             self._found(named, path)
             return
         self.open |= forced is value
+        self.may_be_long |= forced is value and _may_be_long(value)
         # Frameworks hand tool lists down through many layers, so only a request in sight asks for its callers.
-        opens = self.thorough and (self.section != "tools" or (Topic.REQUESTS in self.m.topics and not self.m.via.prompts))
-        if opens and (given := _parameter_behind(value) if forced is value else _record_behind(value)):
+        opens = self.thorough and (
+            self.section != "tools" or (Topic.REQUESTS in self.m.topics and not self.m.via.prompts)
+        )
+        if forced is value and opens and (given := _parameter_behind(value)):
             self.m.open_parameters[given] = None
+
+
+def _may_be_long(value: Object) -> bool:
+    return value.name == RESULT or value.name.isupper() or bool(caching.LONG_TEXT.search("_".join(value.steps()[-2:])))
 
 
 def _parameter_behind(value: Object) -> tuple[Piece, str] | None:
@@ -167,14 +179,6 @@ def _parameter_behind(value: Object) -> tuple[Piece, str] | None:
     return (top.parameter_of, top.name) if top.parameter_of and top.parameter_of.kind == "def" and is_part else None
 
 
-def _record_behind(value: Object) -> tuple[Piece, str] | None:
-    """The parameter of which a value is a declared field, as for a dataclass that carries the prompt."""
-    record = value.parent
-    if not (record and record.parameter_of and record.cls and value.name in classes.declarations(record.cls.piece)):
-        return None
-    return record.parameter_of, record.name
-
-
 def _template_clocks(template: str, site: Site) -> Iterator[Changing]:
     for match in changing.TEMPLATE_CLOCK.finditer(template):
         value: Value = clock(site, "datetime", once=False)
@@ -182,11 +186,14 @@ def _template_clocks(template: str, site: Site) -> Iterator[Changing]:
         if match["format"] is not None:
             value = method_result(value, "strftime", [Const(match["format"])], {})
         elif name := match["member"]:
-            value = transformed(
-                value, lambda moment, name=name: found() if callable(found := getattr(moment, name)) else found
-            )  # type: ignore[misc]
+            value = transformed(value, partial(_member_of, name))
         if isinstance(value, Changing):
             yield value
+
+
+def _member_of(name: str, moment: object) -> object:
+    found = getattr(moment, name)
+    return found() if callable(found) else found
 
 
 def _named_change(value: Object) -> Changing | None:
@@ -232,7 +239,17 @@ def _key_order_varies(m: Machine, subject: Value, site: Site, depth: int = 0) ->
     return True if True in verdicts else None if None in verdicts else False
 
 
+def _holds_no_dict(annotation: cst.CSTNode) -> bool:
+    if isinstance(annotation, cst.Subscript) and getattr(annotation.value, "value", "") in changing.WRAPPING_TYPES:
+        return all(map(_holds_no_dict, annotation.slice))
+    if isinstance(annotation, cst.Name):
+        return annotation.value in changing.KEYLESS_TYPES
+    return not isinstance(annotation, cst.SimpleString) and all(map(_holds_no_dict, annotation.children))
+
+
 def _has_fixed_order(value: Object) -> bool:
+    if any(link.annotation and _holds_no_dict(link.annotation) for link in value.lineage()):
+        return True
     for link in value.lineage():
         if link.dumped or link.qualified.isupper() or link.name.isupper() or changing.FIXED_ORDER.search(link.name):
             return link.name != ANY_KEY or not link.parameter_of

@@ -34,6 +34,7 @@ from lint_usage.analysis.values import (
     Spread,
     Value,
     is_blank,
+    is_string,
     options,
 )
 
@@ -42,7 +43,7 @@ _LONGEST_KEY = 200
 #: Beyond this many elements of a display, plain literals are data and are passed over.
 _MAX_ELEMENTS = 500
 _DATA = (cst.SimpleString, cst.BaseNumber, cst.List, cst.Tuple, cst.Dict)
-_Element = TypeVar("_Element", cst.BaseElement, cst.BaseDictElement)
+_Element = TypeVar("_Element", bound=cst.BaseElement | cst.BaseDictElement)
 
 
 def _name(m: Machine, node: cst.Name) -> Value:
@@ -120,7 +121,8 @@ def _sliced(m: Machine, value: Value, bounds: list[Value], node: cst.Subscript) 
         ends = [bound.value for bound in bounds if isinstance(bound, Const)]
         return transformed(value, lambda sample: sample[slice(*ends)]) if len(ends) == 2 else UNKNOWN
     if not isinstance(value, Items):
-        return value
+        # A cut at a place that was searched for may leave out any part.
+        return value if not is_string(value) or all(isinstance(bound, Const) for bound in bounds) else UNKNOWN
     cut = node.slice[0].slice
     assert isinstance(cut, cst.Slice)
     result = Items((*walked(value, m.site(node)), Spread(Items((), None))), m.site(node))

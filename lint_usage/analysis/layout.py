@@ -76,7 +76,15 @@ def breakpoint_of(m: Machine, marker: Value, site: Site, owner: Mutable | None =
             is_whole = not one.rest and (isinstance(one, Record) or (isinstance(one, Object) and one.built))
             for ttl in options(m.force(one.fields.get("ttl", MISSING if is_whole else UNKNOWN))):
                 ttls.add("5m" if is_blank(ttl) else str(ttl.value) if type(ttl) is Const else "?")
-    return Breakpoint(site, frozenset(ttls), owner=owner)
+    found = options(marker)
+    return Breakpoint(site, frozenset(ttls), owner=owner, choices=((found, found[0]),) if len(found) > 1 else ())
+
+
+def _chosen(block: Block, choice: tuple[Value, ...], option: Value) -> Block:
+    mark = block.breakpoint
+    if not mark or len(choice) == 1:
+        return block
+    return block._replace(breakpoint=mark._replace(choices=(*mark.choices, (choice, option))))
 
 
 class Layout:
@@ -96,7 +104,8 @@ class Layout:
         for one in found:
             if not is_blank(one) and one not in self._open and self._budget > 0:
                 self._open.add(one)
-                layouts += filter(None, self._blocks(one, section, message, site))
+                inner = filter(None, self._blocks(one, section, message, site))
+                layouts += ([_chosen(block, found, one) for block in blocks] for blocks in inner)
                 self._open.remove(one)
         if found and isinstance(value, Object) and value not in found and (mark := self._marked_within(value)):
             layouts = in_sequence([layouts, [[Block("unknown", open=True, breakpoint=mark, message=message)]]])

@@ -12,7 +12,8 @@ from lint_usage.analysis.annotations import annotated
 from lint_usage.analysis.arguments import Arguments, put_keywords
 from lint_usage.analysis.arithmetic import Operand
 from lint_usage.analysis.assignments import key_of
-from lint_usage.analysis.changes import Cause, Changing, clock, is_changing, method_result, text, transformed
+from lint_usage.analysis.changes import Changing, is_changing, method_result, text, transformed
+from lint_usage.analysis.changing_calls import changing_call, decode_json, encode_json
 from lint_usage.analysis.counts import CACHE_ROLES, Count
 from lint_usage.analysis.joins import count_in, each, join, present
 from lint_usage.analysis.machine import Machine
@@ -21,9 +22,7 @@ from lint_usage.analysis.sequences import (
     any_element,
     elements,
     exact_elements,
-    extend,
     in_fixed_order,
-    lists_in,
     walked,
 )
 from lint_usage.analysis.values import (
@@ -51,7 +50,8 @@ from lint_usage.analysis.values import (
     known,
 )
 from lint_usage.providers import changing
-from lint_usage.providers.dialects import guess_role, is_within
+from lint_usage.providers.caching import SYSTEM_TEMPLATE
+from lint_usage.providers.dialects import guess_role
 
 _DECIMAL = re.compile(r"\d{1,20}(?:\.\d+)?(?:e-\d+)?")
 
@@ -268,70 +268,6 @@ def _first(m: Machine, args: Arguments) -> Value:
     return args.at(0)
 
 
-def _decode_json(m: Machine, args: Arguments) -> Value:
-    source = known(args.at(0))
-    if isinstance(source, Object) and source.payload:
-        return source.payload
-    decoded = Object("loads", source if isinstance(source, Object) else None, args.site)
-    decoded.arguments = (source,)
-    usage.note_decoded(m, decoded)
-    return decoded
-
-
-def _encode_json(m: Machine, name: str, args: Arguments) -> Value:
-    option = args.keywords.get(changing.JSON_ENCODERS[name], MISSING)
-    is_sorted = option is not MISSING and not (isinstance(option, Const) and not option.value)
-    if name == "orjson.dumps":
-        is_sorted = "SORT_KEYS" in args.site.code
-    subject = args.at(0)
-    # The order of the keys is judged once, as this call's fault, and not again in what is encoded.
-    parts: tuple[Value, ...] = (Sorted(subject),)
-    if not is_sorted and not args.spreads:
-        parts += (Changing(Cause.JSON, args.site, "JSON", m.frame.once, subject=subject),)
-    encoded = m.lazy("dumps", lambda: text(parts, None), site=args.site)
-    encoded.payload, encoded.arguments = subject, (subject,)
-    return encoded
-
-
-def _changing_call(m: Machine, name: str, args: Arguments) -> Value | None:
-    site, once = args.site, m.frame.once
-    if kind := changing.CLOCKS.get(".".join(name.split(".")[-2:])):
-        return None if kind in ("text", "struct") and args.positional else clock(site, kind, once)
-    if name == "time.strftime":
-        moment = known(args.at(1, clock(site, "struct", once)))
-        is_now = isinstance(moment, Changing)
-        return (
-            method_result(clock(site, "datetime", once), "strftime", [constant(m, args.at(0))], {}) if is_now else None
-        )
-    if name.endswith("fromtimestamp") and isinstance(known(args.at(0)), Changing):
-        return clock(site, "date" if ".date." in name else "datetime", once)
-    if name in changing.PER_PROCESS_CALLS:
-        is_number = isinstance(first := args.at(0), Const) and not is_string(first)
-        return None if is_number else Changing(Cause.RANDOM, site, f"{name}()", once=True)
-    if name in changing.RANDOM_CALLS or _is_random(m, name, args):
-        value = Changing(Cause.RANDOM, site, f"{name}()", once)
-        if name.endswith(".shuffle"):
-            for shuffled in lists_in(args.at(0)):
-                extend(m, shuffled, (OrderOf(value, site),))
-        return value
-    if name in changing.LISTING_CALLS:
-        return listing(args, "the order of a directory listing")
-    if name in changing.COMPLETION_ORDER_CALLS:
-        return listing(args, "the order in which tasks finish")
-    return None
-
-
-def _is_random(m: Machine, name: str, args: Arguments) -> bool:
-    if not is_within(name, changing.RANDOM_MODULES) or (args.values and changing.NOT_RANDOM & set(name.split("."))):
-        return False
-    return name.startswith("secrets") or ".seed(" not in m.frame.piece.file.text
-
-
-def listing(args: Arguments, what: str) -> Items:
-    order = OrderOf(Changing(Cause.ORDER, args.site, what, once="listing" in what), args.site)
-    return Items((order, Spread(Object(RESULT, site=args.site))), args.site)
-
-
 _FUNCTIONS: dict[str, Callable[[Machine, Arguments], Value]] = {
     "getattr": _getattr,
     "hasattr": _hasattr,
@@ -354,10 +290,15 @@ _FUNCTIONS: dict[str, Callable[[Machine, Arguments], Value]] = {
     "dict.fromkeys": _fromkeys,
     "super": _super,
     "re.sub": lambda m, args: text((args.at(2), args.at(1)), args.site) if is_changing(args.at(1)) else UNKNOWN,
+    **dict.fromkeys(
+        ("yaml.dump", "yaml.safe_dump", "pprint.pformat"), lambda m, args: text((Sorted(args.at(0)),), None)
+    ),
     "io.StringIO": lambda m, args: Items(tuple(args.positional), args.site),
     "typing.cast": _cast,
     "typing_extensions.cast": _cast,
-    "asyncio.gather": lambda m, args: Items((Spread(Items(tuple(args.positional), None)),) if args.open else tuple(args.positional), args.site),
+    "asyncio.gather": lambda m, args: Items(
+        (Spread(Items(tuple(args.positional), None)),) if args.open else tuple(args.positional), args.site
+    ),
     "urllib.request.urlopen": _first,
     "copy.copy": lambda m, args: copied(m, args.at(0), deep=False),
     "copy.deepcopy": lambda m, args: copied(m, args.at(0), deep=True),
@@ -368,9 +309,23 @@ _FUNCTIONS: dict[str, Callable[[Machine, Arguments], Value]] = {
     **dict.fromkeys(("list", "tuple"), _list),
     **dict.fromkeys(("dict", "collections.Counter", "collections.OrderedDict", "types.MappingProxyType"), _dict),
     **dict.fromkeys(("callable", "type", "any", "all"), lambda m, args: UNKNOWN),
-    **dict.fromkeys(changing.JSON_DECODERS, _decode_json),
+    **dict.fromkeys(changing.JSON_DECODERS, decode_json),
     **dict.fromkeys(
-        ["iter", "aiter", "vars", "dataclasses.asdict", "textwrap.dedent", "textwrap.indent", "textwrap.fill", "inspect.cleandoc", "tqdm.tqdm", "asyncio.wait_for", "asyncio.run", "contextlib.aclosing", "contextlib.closing"],
+        [
+            "iter",
+            "aiter",
+            "vars",
+            "dataclasses.asdict",
+            "textwrap.dedent",
+            "textwrap.indent",
+            "textwrap.fill",
+            "inspect.cleandoc",
+            "tqdm.tqdm",
+            "asyncio.wait_for",
+            "asyncio.run",
+            "contextlib.aclosing",
+            "contextlib.closing",
+        ],
         _first,
     ),
 }
@@ -381,5 +336,7 @@ def call_library(m: Machine, name: str, args: Arguments) -> Value | None:
     if function := _FUNCTIONS.get(name):
         return function(m, args)
     if name in changing.JSON_ENCODERS:
-        return _encode_json(m, name, args)
-    return _changing_call(m, name, args)
+        return encode_json(m, name, args)
+    if name.endswith(SYSTEM_TEMPLATE):
+        return Items((Const("system"), args.at(0)), args.site)
+    return changing_call(m, name, args)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from lint_usage.analysis import access, library, usage
 from lint_usage.analysis.arguments import Arguments, put_keywords
 from lint_usage.analysis.assignments import key_of
 from lint_usage.analysis.changes import Changing, is_changing, method_result, text
+from lint_usage.analysis.changing_calls import listing
 from lint_usage.analysis.facts import Unmark
 from lint_usage.analysis.joins import count_in, each, present
 from lint_usage.analysis.machine import Machine
@@ -43,7 +45,20 @@ Method = Callable[[Machine, Value, Arguments], Value | None]
 
 _RENDERS = re.compile(r"^(async_)?render(_async)?$|^(safe_)?substitute$|^format(_map)?$")
 _KEEPS_TEXT = frozenset(
-    ["strip", "lstrip", "rstrip", "lower", "upper", "title", "capitalize", "encode", "decode", "removeprefix", "removesuffix", "expandtabs"]
+    [
+        "strip",
+        "lstrip",
+        "rstrip",
+        "lower",
+        "upper",
+        "title",
+        "capitalize",
+        "encode",
+        "decode",
+        "removeprefix",
+        "removesuffix",
+        "expandtabs",
+    ]
 )
 
 
@@ -230,7 +245,8 @@ def _partial(m: Machine, owner: Value, args: Arguments) -> Value | None:
         if f"{{{key}}}" in wording:
             given = constant(m, value)
             called = isinstance(given, Object) and library.call_library(m, given.qualified, Arguments(args.sites[key]))
-            m.candidates.append(("system", called or given, args.sites[key]))
+            filling = replace(called, once=False) if isinstance(called, Changing) else given
+            m.candidates.append(("system", filling, args.sites[key]))
     return None
 
 
@@ -283,7 +299,7 @@ def call_method(m: Machine, owner: Value, name: str, args: Arguments) -> Value |
     if _RENDERS.match(name):
         return render(m, owner, args)
     if name in changing.LISTING_METHODS:
-        return library.listing(args, "the order of a directory listing")
+        return listing(args, "the order of a directory listing")
     if (method := _METHODS.get(name)) and (result := method(m, owner, args)) is not None:
         return result
     if is_string(owner):

@@ -70,7 +70,7 @@ def _bodies(m: Machine, args: Arguments) -> Iterator[Mutable]:
             entries = (m.force(e) for e in elements(m, one)) if isinstance(one, Items) else (one,)
             for entry in entries:
                 body = m.force(entry.fields.get("params", entry)) if isinstance(entry, Mutable) else entry
-                if isinstance(body, Mutable) and ("messages" in body.fields or "contents" in body.fields):
+                if isinstance(body, Mutable) and not apis.BODY_KEYS.isdisjoint(body.fields):
                     yield body
 
 
@@ -96,7 +96,8 @@ def _reply(m: Machine, api: Api, callee: Object, args: Arguments, bodies: list[M
     m.counting = True
     if not m.muted:
         for body in bodies or [Record()]:
-            m.emit(Request(api, args.site, _lay_out(m, api, body, args.site), 2, reply, m.loops))
+            layouts = _lay_out(m, api, body, args.site) if m.prompting else []
+            m.emit(Request(api, args.site, layouts, 2, reply, m.loops))
     return reply
 
 
@@ -163,18 +164,21 @@ def call_wrapper(m: Machine, steps: list[str], args: Arguments) -> Object | None
 
 def note_prompts(m: Machine, callee: str, args: Arguments, in_project: bool = True) -> bool:
     """Judge the keywords that show a system prompt or tools. Return whether any of them changes."""
+    if m.muted or not m.prompting or not args.keywords:
+        return False
     is_agent = bool(caching.AGENT_TYPES.search(callee))
     system = [
         key
         for key in args.keywords
-        if key == "system"
+        if (key == "system" and (is_agent or in_project or len(args.values) > 1))
+        or (is_agent and callee.islower() and key in caching.AGENT_FUNCTION_KEYWORDS)
         or (is_agent and key in caching.AGENT_KEYWORDS)
         or ("sys" in key and access.names_system_prompt(key))
     ]
     clocks = [key for key in caching.CLOCK_SWITCHES if _is_on(m, args.keywords.get(key, MISSING))]
     takes_tools = "tools" in args.keywords and (is_agent or not in_project)
     marks_messages = "cache_control" in args.keywords and isinstance(known(args.at(0)), Items) and not in_project
-    if m.muted or not (system or clocks or takes_tools or marks_messages or (is_agent and "model" in args.keywords)):
+    if not (system or clocks or takes_tools or marks_messages or (is_agent and "model" in args.keywords)):
         return False
     body = Record(args.site)
     body.fields, body.sites = dict(args.keywords), {key: args.sites[key] for key in args.keywords}
@@ -235,7 +239,9 @@ def judge_unsent(m: Machine) -> None:
     """Lay out what looks like part of a request, now that the root has finished changing it."""
     sent = {id(body) for fact in m.facts if isinstance(fact, Request) and fact.reply for body in [fact.reply.options]}
     done: set[tuple[Value, str]] = set()
-    for kind, candidate, site in list(m.candidates):
+    for kind, candidate, site in list(m.candidates) if m.prompting else ():
+        if sent and site.piece is not m.root:
+            continue  # A helper's part in the request has been judged with it, and the rest is for its own root.
         for value in options(candidate) if kind == "returned" else (known(candidate),):
             kind = "list" if kind == "returned" else kind
             if (value, kind) in done or id(value) in sent or not (found := _unsent(m, kind, value, site)):

@@ -30,13 +30,15 @@ class Api(NamedTuple):
 
 ANTHROPIC = Api(
     "Anthropic",
-    ("messages.create", "messages.stream", "messages.parse", "messages.tool_runner"),
+    ("messages.create", "messages.stream", "messages.parse"),
     "anthropic", Caching.MARKED, system=("system",), protocol="anthropic", urls=("api.anthropic.com", "/v1/messages"),
 )  # fmt: skip
 CHAT = Api(
     "OpenAI Chat Completions", ("chat.completions.create", "chat.completions.parse"),
     "openai-chat", Caching.AUTOMATIC, tools=("tools", "functions"), protocol="chat", urls=("/chat/completions",),
 )  # fmt: skip
+#: Its events are not chunks, and it merges their usage itself.
+CHAT_HELPER = CHAT._replace(calls=("chat.completions.stream",), protocol=None, urls=())
 COMPACTION = Api("OpenAI compaction", ("responses.compact",), "openai-responses", Caching.AUTOMATIC, messages=())
 INVOKE_MODEL = Api(
     "Bedrock InvokeModel", ("invoke_model", "invoke_model_with_response_stream"), None, Caching.MARKED, ("system",)
@@ -46,6 +48,7 @@ UNNAMED = Api("a model", (), None, Caching.UNKNOWN, system=("system",))
 
 APIS = (
     ANTHROPIC,
+    ANTHROPIC._replace(calls=("messages.tool_runner",), protocol=None, urls=()),
     Api("Anthropic batches", ("batches.results",), "anthropic", Caching.MARKED, messages=()),
     Api(
         "the Claude Agent SDK", ("claudeagentoptions", "claudecodeoptions"), None, Caching.ALWAYS,
@@ -57,7 +60,7 @@ APIS = (
     ),
     INVOKE_MODEL,
     CHAT,
-    CHAT._replace(calls=("chat.completions.stream",), protocol=None, urls=()),
+    CHAT_HELPER,
     Api(
         "OpenAI Responses", ("responses.create", "responses.parse", "responses.stream", "responses.retrieve"),
         "openai-responses", Caching.AUTOMATIC, system=("instructions",), messages=("input",), urls=("/v1/responses",),
@@ -65,7 +68,8 @@ APIS = (
     COMPACTION,
     Api(
         "Gemini", ("generate_content", "generate_content_async"), "gemini", Caching.AUTOMATIC,
-        system=("system_instruction", "systemInstruction"), messages=("contents",), urls=(":generateContent",),
+        system=("system_instruction", "systemInstruction"), messages=("contents",), protocol="gemini",
+        urls=(":generateContent",),
     ),
     Api(
         "Gemini", ("generate_content_stream", "send_message_stream"), "gemini", Caching.AUTOMATIC,
@@ -81,9 +85,8 @@ WRAPPING_STEPS = frozenset({"with_raw_response", "with_streaming_response", "wit
 NOT_REQUESTS = frozenset({"threads", "count_tokens"})
 #: A request names one of these. `messages.create(body=..., to=...)` sends a text message.
 REQUEST_KEYS = frozenset({"model", "modelId", "messages", "max_tokens", "contents", "input", "system_prompt", "config"})
+BODY_KEYS = frozenset({"messages", "contents"})
 HTTP_CALLS = frozenset({"post", "request", "stream", "Request", "build_request", "connect_sse", "aconnect_sse"})
-#: Hosts behind an OpenAI client that stream usage whether or not it is asked for.
-UNASKED_USAGE_HOSTS = ("openrouter", "deepseek")
 
 _BY_CALL = {tuple(call.split(".")): api for api in APIS for call in api.calls}
 LAST_STEPS = frozenset(steps[-1] for steps in _BY_CALL)

@@ -20,11 +20,33 @@ MIN_AUTOMATIC_TOKENS = 1024
 
 #: Keywords, settings and classes with which a framework marks the tools and the system prompt.
 SWITCHES = frozenset(
-    ["cache_control_injection_points", "enable_prompt_caching", "AnthropicPromptCachingMiddleware", "BedrockPromptCachingMiddleware", "anthropic_cache", "anthropic_cache_instructions", "anthropic_cache_messages", "bedrock_cache_instructions", "bedrock_cache_messages", "openrouter_cache_instructions", "openrouter_cache_messages", "openai_cache_instructions", "Caching", "cache_config", "cache_prompt", "cache_system_prompt"]
+    [
+        "cache_control_injection_points",
+        "enable_prompt_caching",
+        "AnthropicPromptCachingMiddleware",
+        "BedrockPromptCachingMiddleware",
+        "anthropic_cache",
+        "anthropic_cache_instructions",
+        "anthropic_cache_messages",
+        "bedrock_cache_instructions",
+        "bedrock_cache_messages",
+        "openrouter_cache_instructions",
+        "openrouter_cache_messages",
+        "openai_cache_instructions",
+        "Caching",
+        "cache_config",
+        "cache_prompt",
+        "cache_system_prompt",
+    ]
 )
 #: Switches that mark the tools alone.
 TOOL_SWITCHES = frozenset(
-    ["cache_tools", "anthropic_cache_tool_definitions", "bedrock_cache_tool_definitions", "openrouter_cache_tool_definitions"]
+    [
+        "cache_tools",
+        "anthropic_cache_tool_definitions",
+        "bedrock_cache_tool_definitions",
+        "openrouter_cache_tool_definitions",
+    ]
 )
 #: Blocks that are marked unless they say `cache=False`.
 MARKED_BLOCK_TYPES = frozenset({"SystemPromptBlock"})
@@ -37,13 +59,22 @@ MESSAGE_TYPES = {
     "user": re.compile(r"^(Human|User)(Message|Content|Prompt)\w*$"),
     "assistant": re.compile(r"^(AI|Assistant|Tool)(Message|Content)\w*$"),
 }
+SYSTEM_TEMPLATE = "SystemMessagePromptTemplate.from_template"
 #: A keyword, attribute, constant or function with such a name holds a system prompt.
 SYSTEM_NAME = re.compile(r"(?:^|_)(?:system_(?:prompt|message|instruction)s?|sys_prompt)(?:$|_)", re.IGNORECASE)
 #: Such a name is about a system prompt, but does not hold its text.
 NOT_PROMPT_TEXT = re.compile(r"_(id|path|file|hash|key|role|name|at|time|version|tokens|len|length)s?$", re.IGNORECASE)
+#: A value with such a name, or none at all, may be long enough to be worth caching.
+LONG_TEXT = re.compile(
+    r"prompt|system|instr|context|rule|manual|doc|templ|text|content|know|guide|schema|tool|\[", re.I
+)
+#: A message with the system role and less text than this is a notice in a chat, unless it is seen to open a request.
+NOTICE_CHARACTERS = 100
 #: Constructors of agents, and their keywords that make up the system prompt.
 AGENT_TYPES = re.compile(r"(Agent|Team|create_(react_|deep_)?agent)$")
 AGENT_KEYWORDS = ("instructions", "instruction", "additional_context", "system_prompt_blocks")
+#: LangGraph's, whose agents are made by a function.
+AGENT_FUNCTION_KEYWORDS = ("prompt", "state_modifier")
 #: Part of the system prompt only in the frameworks that have a cache switch. Elsewhere it is for other agents to read.
 SWITCHED_AGENT_KEYWORDS = ("description", "expected_output")
 SYSTEM_DECORATORS = frozenset({"system_prompt", "instructions"})

@@ -59,6 +59,10 @@ FIXED_ORDER = re.compile(
     r"^(model_dump|dict|to_dict|asdict|_asdict|read_text|read_bytes|open|safe_load|load)$|schema|^parameters$", re.I
 )
 
+#: Types whose JSON has no keys.
+KEYLESS_TYPES = frozenset({"str", "int", "float", "bool", "None"})
+WRAPPING_TYPES = frozenset({"list", "List", "tuple", "Sequence", "Optional"})
+
 REQUEST_VALUE = re.compile(r"(?:^|[_-])(?:request|req|trace|correlation|span)[_-]?id$", re.IGNORECASE)
 USER_VALUE = re.compile(
     r"(?:^|_)(?:user|customer|member|session|conversation|thread)_?(?:id|name|email|(?:first|full|display)_name)$",

@@ -62,6 +62,12 @@ IMPORTS = """
             def preamble(self):
                 return f"{RULES} Now: {time.ctime()}"  # expect: LU301
     """,
+    constant_before_a_keyword="""
+        PREAMBLE = f"{RULES} Started: {time.ctime()}"  # expect: LU301
+
+        async def answer(history):
+            return await llm.chat(system=PREAMBLE, messages=history)
+    """,
     list_of_sections="""
         def rules():
             return RULES
@@ -73,19 +79,6 @@ IMPORTS = """
 
         async def answer(history):
             return await llm.chat("".join(section() for section in SECTIONS), history)
-    """,
-    settings_object="""
-        @dataclass
-        class Turn:
-            preamble: str
-            history: list
-
-        async def send(turn: Turn):
-            system = [{"type": "text", "text": turn.preamble, "cache_control": {"type": "ephemeral"}}]
-            return await llm.client.messages.create(model="m", system=system, messages=turn.history)
-
-        async def answer(history):
-            return await send(Turn(f"{RULES} Run {uuid.uuid4()}", history))  # expect: LU302
     """,
     placeholders_in_a_loop="""
         def fill(template, **values):

@@ -88,9 +88,9 @@ def verdicts(project, body):
         params = {"model": "m", "system": [marked(text)], "messages": history}
         client.messages.batches.create(requests=[{"custom_id": "a", "params": params}])
     """,
-    http='client.post("https://api.anthropic.com/v1/messages", json={"model": "m", "system": [marked(text)]})',
+    http='client.post("https://api.anthropic.com/v1/messages", json={"messages": [], "system": [marked(text)]})',
     http_with_a_dumped_body="""
-        client.post("https://api.anthropic.com/v1/messages", data=json.dumps({"model": "m", "system": [marked(text)]}))
+        client.post("https://api.anthropic.com/v1/messages", data=json.dumps({"messages": [], "system": [marked(text)]}))
     """,
     converse='client.converse(modelId="m", system=[{"text": text}, {"cachePoint": {"type": "default"}}])',
     converse_tools="""

@@ -2,7 +2,8 @@
 
 ## What it finds
 A time finer than a day, read in Python or in a template, that reaches a tool definition, a system prompt or a block
-ahead of a breakpoint. Formats and slices are followed, so a clock that is cut down to a date is low confidence.
+ahead of a breakpoint. Formats and slices are followed, so a clock that is cut down to a date is low confidence. So is
+one in a test, or in a short prompt that is sent once with no history and no breakpoint.
 
 ## Why it matters
 A cache entry is found only if everything up to its breakpoint is the same, byte for byte. With a clock in it every
@@ -14,7 +15,8 @@ from datetime import datetime
 
 def ask(client, manual, question):
     system = [{"type": "text", "text": f"{manual}\\nIt is {datetime.now()}.", "cache_control": {"type": "ephemeral"}}]
-    return client.messages.create(model="claude-opus-5", system=system, messages=[{"role": "user", "content": question}])
+    messages = [{"role": "user", "content": question}]
+    return client.messages.create(model="claude-opus-5", system=system, messages=messages)
 ```
 
 Use instead:
@@ -24,7 +26,8 @@ from datetime import datetime
 def ask(client, manual, question):
     system = [{"type": "text", "text": manual, "cache_control": {"type": "ephemeral"}}]
     question = f"It is {datetime.now()}. {question}"
-    return client.messages.create(model="claude-opus-5", system=system, messages=[{"role": "user", "content": question}])
+    messages = [{"role": "user", "content": question}]
+    return client.messages.create(model="claude-opus-5", system=system, messages=messages)
 ```
 
 ## Fix safety
@@ -39,15 +42,19 @@ from collections.abc import Iterator
 from lint_usage.analysis.changes import DAY_OR_COARSER, Cause
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.finding import Confidence
-from lint_usage.rules.prefix.landing import MOVE_IT, how_often, landings, prefix_problem
+from lint_usage.rules.prefix.landing import how_often, landings, move_it, prefix_problem
 from lint_usage.rules.problem import Problem
+
+#: For agno's `add_datetime_to_context=True`.
+_SWITCH_ADVICE = 'pass datetime_format="%Y-%m-%d", or turn this off and put the time into the newest user turn'
 
 
 def check(ev: Evaluation) -> Iterator[Problem]:
     for landing in landings(ev, Cause.CLOCK):
         clock = landing.change.value
         if clock.period in DAY_OR_COARSER:
-            yield prefix_problem(landing, "a date", f"every {clock.period}", MOVE_IT, Confidence.LOW)
+            yield prefix_problem(landing, "a date", f"every {clock.period}", move_it(landing), Confidence.LOW)
         else:
             often = how_often(landing) if clock.once or clock.period == "request" else f"every {clock.period}"
-            yield prefix_problem(landing, "a clock", often, f"{MOVE_IT}, or give only the date")
+            advice = f"{move_it(landing)}, or give only the date"
+            yield prefix_problem(landing, "a clock", often, _SWITCH_ADVICE if clock.site.code == "True" else advice)

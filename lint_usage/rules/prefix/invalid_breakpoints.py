@@ -29,11 +29,26 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from lint_usage.analysis.counts import Stream
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Breakpoint, Marker, Request, Unmark
+from lint_usage.analysis.layout import is_cache_point
 from lint_usage.analysis.loops import is_bounded
 from lint_usage.analysis.machine import Loop
-from lint_usage.analysis.values import Claim, Const, Loose, Mutable, Object, Value, inside, known, options
+from lint_usage.analysis.values import (
+    UNKNOWN,
+    Claim,
+    Const,
+    Items,
+    Loose,
+    Mutable,
+    Object,
+    Run,
+    Value,
+    inside,
+    known,
+    options,
+)
 from lint_usage.finding import Confidence
 from lint_usage.providers.apis import Caching
 from lint_usage.providers.caching import MAX_BREAKPOINTS, SYSTEM_ROLES, TTLS
@@ -53,33 +68,48 @@ def check(ev: Evaluation) -> Iterator[Problem]:
                     marks[MAX_BREAKPOINTS].site,
                     Confidence.HIGH,
                     f"a request can have {len(marks)} breakpoints, and the limit is {MAX_BREAKPOINTS}",
-                    "remove some: each breakpoint also covers everything before it",
+                    "mark only the last tool, system block or message: a breakpoint covers everything before it",
                     tuple((mark.site, "another breakpoint") for mark in marks[:MAX_BREAKPOINTS]),
                 )
     for marker in () if ev.facts(Unmark) else ev.facts(Marker):
-        piling = (loop for loop in reversed(marker.loops) if _piles_up(marker, loop) and not _copies(ev, marker, loop))
+        piling = (loop for loop in reversed(marker.loops) if _piles_up(ev, marker, loop))
         if loop := next(piling, None):
             yield Problem(
                 marker.site,
                 Confidence.MEDIUM,
                 f"this loop sets a breakpoint on every turn, and a request may have only {MAX_BREAKPOINTS}",
-                "mark only the last item, and remove the marker that was set before",
+                "mark a copy of the last message for each request, or remove the earlier markers first"
+                if _sends(ev, loop)
+                else "mark only the last item: a breakpoint covers everything before it",
                 ((loop.site, "nothing limits this loop"),),
                 fault=loop.site,
             )
 
 
 def _set_together(ev: Evaluation, marks: list[Breakpoint]) -> list[Breakpoint]:
-    """Leave out each breakpoint that is set under the opposite of a test that an earlier one needs."""
-    claims = {marker.owner: marker.claims for marker in ev.facts(Marker)}
+    """Leave out each breakpoint that repeats an earlier one, or cannot be on the same path."""
+    markers = {marker.owner: marker for marker in ev.facts(Marker)}
     holding: set[Claim] = set()
-    together = []
+    chosen: dict[tuple[Value, ...], Value] = {}
+    together: list[Breakpoint] = []
     for mark in marks:
-        needed = claims.get(mark.owner, ()) if mark.owner else ()
-        if holding.isdisjoint(claim._replace(holds=not claim.holds) for claim in needed):
+        marker = markers.get(mark.owner) if mark.owner else None
+        needed = marker.claims if marker else ()
+        is_new = not any(_repeats(mark, other, marker) for other in together)
+        fits = all(chosen.get(choice, option) is option for choice, option in mark.choices)
+        if is_new and fits and holding.isdisjoint(claim._replace(holds=not claim.holds) for claim in needed):
             holding.update(needed)
+            chosen.update(mark.choices)
             together.append(mark)
     return together
+
+
+def _repeats(mark: Breakpoint, other: Breakpoint, marker: Marker | None) -> bool:
+    if mark.choices and (not marker or marker.loops):
+        # A test in a loop, which could not be decided, most likely picks out one item.
+        return mark.site == other.site
+    # Each run of a store makes a site of its own, which its copies and its possible targets share.
+    return mark.site is other.site and not (mark.owner and is_cache_point(mark.owner))
 
 
 def _lifetimes(request: Request) -> set[str]:
@@ -99,12 +129,22 @@ def _check_lifetimes(marks: list[Breakpoint]) -> Iterator[Problem]:
             yield Problem(mark.site, Confidence.HIGH, message, advice, ((longer.site, "the one-hour breakpoint"),))
 
 
-def _piles_up(marker: Marker, loop: Loop) -> bool:
+def _piles_up(ev: Evaluation, marker: Marker, loop: Loop) -> bool:
     """Whether each turn of a loop leaves one more marker in a single request."""
     claims = marker.claims[loop.claims :]
-    if is_bounded(loop) or _is_from_item(marker.value, loop) or any(_limits(claim, loop) for claim in claims):
+    if _sends(ev, loop):
+        # The `break` that ends a conversation is no limit, but any helper may clear the old markers.
+        if loop.unrolled or ev.traits.removes_breakpoint:
+            return False
+    elif is_bounded(loop) or _copies(ev, marker, loop) or any(one.site == loop.site for one in ev.facts(Stream)):
+        return False
+    if _is_from_item(marker.value, loop) or any(_limits(claim, loop) for claim in claims):
         return False
     return _is_from_item(marker.owner, loop) or any(_holds(grown, marker.owner) for grown in loop.grown)
+
+
+def _sends(ev: Evaluation, loop: Loop) -> bool:
+    return any(loop in request.loops for request in ev.facts(Request))
 
 
 def _copies(ev: Evaluation, marker: Marker, loop: Loop) -> bool:
@@ -114,7 +154,7 @@ def _copies(ev: Evaluation, marker: Marker, loop: Loop) -> bool:
 
 
 def _is_from_item(value: Value, loop: Loop) -> bool:
-    items = {loop.item, *options(loop.item)}
+    items = {loop.item, *options(loop.item)} - {UNKNOWN}
     found = [one for option in options(value) for one in (option, *getattr(option, "rest", ()))]
     return any(one in items or (isinstance(one, Object) and _derives(one, items)) for one in found)
 
@@ -136,7 +176,7 @@ def _limits(claim: Claim, loop: Loop) -> bool:
     if counters or any(isinstance(side, Object) and side.name == "len" for side in sides):
         return not claim.kind.startswith("maybe") or not any(isinstance(s, Const) and s not in counters for s in sides)
     if not any(_is_from_item(side, loop) for side in sides):
-        return False
+        return claim.kind == "truthy" and not claim.holds and claim.subject in loop.grown
     names = " ".join(side.name if isinstance(side, Object) else str(getattr(side, "value", "")) for side in sides)
     if claim.kind == "equals" and claim.holds and not SYSTEM_ROLES.isdisjoint(names.lower().split()):
         # A conversation grows by user and assistant turns.
@@ -147,12 +187,17 @@ def _limits(claim: Claim, loop: Loop) -> bool:
 
 def _holds(container: Mutable, block: Mutable) -> bool:
     """Whether a block is in a list, other than inside a request of its own."""
-    wanted = set(block.lineage()) if isinstance(block, Object) else {block}
+    lineage = list(block.lineage()) if isinstance(block, Object) else []
+    # An unknown value that has turned out to be a list still shares its members with what it was.
+    members = [getattr(block, "children", None), *(o.parent.children for o in lineage if o.name == "[-1]" and o.parent)]
+    wanted = {block, *lineage}
     queue: list[Value] = [container]
     for value in queue:
-        if value in wanted or (isinstance(value, Object) and value.children is getattr(block, "children", None)):
+        if value in wanted or (isinstance(value, Object) and any(value.children is m for m in members)):
             return True
         is_request = isinstance(value, Mutable) and not _REQUEST_KEYS.isdisjoint(value.fields)
         is_call = isinstance(value, Object) and not value.built
-        queue += (one for one in map(known, () if is_request or is_call else inside(value)) if one not in queue)
+        inner = map(known, () if is_request or is_call else inside(value))
+        # A list of lists is a list of conversations.
+        queue += (one for one in inner if one not in queue and not (isinstance(value, Run) and isinstance(one, Items)))
     return False

@@ -10,7 +10,7 @@ from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Block, Breakpoint, Change, Request
 from lint_usage.finding import Confidence
 from lint_usage.providers.apis import Caching
-from lint_usage.providers.caching import MIN_AUTOMATIC_TOKENS
+from lint_usage.providers.caching import MIN_AUTOMATIC_TOKENS, NOTICE_CHARACTERS
 from lint_usage.rules.problem import Problem
 
 CHARACTERS_PER_TOKEN = 4
@@ -20,7 +20,7 @@ class Landing(NamedTuple):
     change: Change
     request: Request
     layout: list[Block]
-    index: int
+    position: int
     #: None where the value does no harm.
     confidence: Confidence | None
     #: The first breakpoint that covers it.
@@ -30,16 +30,18 @@ class Landing(NamedTuple):
 
     @property
     def block(self) -> Block:
-        return self.layout[self.index]
+        return self.layout[self.position]
 
     @property
     def follows_system_breakpoint(self) -> bool:
-        return any(block.breakpoint and block.section == "system" for block in self.layout[: self.index])
+        return any(block.breakpoint and block.section == "system" for block in self.layout[: self.position])
 
     @property
     def evidence(self) -> int:
         """Neither a test nor a block whose place is unknown overrules what is seen elsewhere."""
-        return -1 if self.in_test or (self.block.section == "unknown" and not self.confidence) else self.request.evidence
+        return (
+            -1 if self.in_test or (self.block.section == "unknown" and not self.confidence) else self.request.evidence
+        )
 
     @property
     def place(self) -> str:
@@ -75,17 +77,27 @@ def _confidence(ev: Evaluation, landing: Landing) -> Confidence | None:
         return Confidence.LOW
     if caching in (None, Caching.UNKNOWN) and ev.traits.uses_only_marked_caching and not ev.traits.sets_breakpoint:
         return Confidence.LOW
-    return Confidence.LOW if _is_short_one_shot(landing) else Confidence.MEDIUM
+    return Confidence.LOW if _is_short_one_shot(landing) or _is_notice(landing) else Confidence.MEDIUM
+
+
+def _is_notice(landing: Landing) -> bool:
+    """A line such as "Saved at 12:30", given the system role, with no request or other turn in sight."""
+    block = landing.block
+    is_alone = not landing.request.api and all(one.section == "system" for one in landing.layout)
+    is_line_or_record = (block.message and not block.may_be_long) or landing.change.encoded
+    return is_alone and bool(is_line_or_record) and block.size < NOTICE_CHARACTERS
 
 
 def _is_shared_turn(landing: Landing) -> bool:
     """A marked block of the first turn with more to follow, as for a document that many questions share."""
     block, layout = landing.block, landing.layout
     if block.section == "unknown":
-        return block.breakpoint is not None and not landing.request.api
+        # Bare content blocks, on their way to a request that is out of sight.
+        marked_blocks = (one for one in layout[landing.position :] if one.breakpoint and one.message == block.message)
+        return not landing.request.api and any(marked_blocks)
     turns = [one for one in layout if one.section not in ("tools", "system")]
     in_first_turn = block.section == "user" and turns[0].message == block.message
-    rest = layout[landing.index :]
+    rest = layout[landing.position :]
     marked = [i for i, one in enumerate(rest) if one.breakpoint and one.message == block.message]
     after = rest[marked[0] + 1 :] if marked else []
     return in_first_turn and any(one.section == "user" or one.message == block.message for one in after)
@@ -104,39 +116,36 @@ def _is_short_one_shot(landing: Landing) -> bool:
     prefix = [block for block in landing.layout if block.section in ("tools", "system")]
     turns = {(block.message, block.section) for block in landing.layout if block.section not in ("tools", "system")}
     is_short = sum(block.size for block in prefix) < MIN_AUTOMATIC_TOKENS * CHARACTERS_PER_TOKEN
-    return is_short and not any(block.open for block in prefix) and [section for _, section in turns] == ["user"]
+    return is_short and not any(block.may_be_long for block in prefix) and [section for _, section in turns] == ["user"]
 
 
 def prefix_problem(
-    landing: Landing, what: str, how_often: str, advice: str, at_most: Confidence | None = Confidence.HIGH
+    landing: Landing, what: str, how_often: str, advice: str, at_most: Confidence = Confidence.HIGH
 ) -> Problem:
-    """`what` changes `how_often`. With `at_most` None the value is harmless here after all."""
-    value, path = landing.change
-    confidence = min(landing.confidence, at_most) if landing.confidence and at_most else None
-    if confidence and landing.in_test:
-        confidence = Confidence.LOW
+    """`what` changes `how_often`. The problem has no confidence where the value is harmless."""
+    value, path, _ = landing.change
     related = [
         (value.site, f"{value.what} changes {how_often}"),
         *((site, "goes into this text") for site in path[1:-1]),
     ]
     if landing.breakpoint:
         related += [(path[-1], "goes into this block"), (landing.breakpoint.site, "the breakpoint that it spoils")]
-        cost = "a cache that is written and never read costs more than none"
+        cost = "each miss writes the whole prefix again, which costs more than not caching it"
     else:
         related.append((path[-1], f"used as {landing.place}"))
-        cost = "all that follows it, history included, is paid for in full again"
+        cost = "on each miss all that follows it, history included, is paid for in full again"
     if landing.request.api:
         related.append((landing.request.site, f"sent to {landing.request.api.label}"))
     latent = landing.confidence is Confidence.LOW
+    # A value that is handed over whole enters no text, and the block that it fills may be a wrapper's.
+    is_handed_over = len(path) == 1 and path[0].piece is not value.site.piece
     return Problem(
-        value.site if value.cause is Cause.JSON else path[0],
-        confidence,
-        f"{what} in {landing.place}",
+        value.site if value.cause is Cause.JSON or is_handed_over else path[0],
+        landing.confidence and min(landing.confidence, Confidence.LOW if landing.in_test else at_most),
+        f"{what} in {landing.place} {'would cause' if latent else 'causes'} a cache miss {how_often}",
         advice,
         tuple(related),
-        f"nothing caches this yet; once it does, the cache is lost {how_often}"
-        if latent
-        else f"the cache is lost {how_often}, and {cost}",
+        "nothing is seen to cache this yet" if latent else cost,
         latent=latent,
         origin=value.site,
         evidence=landing.evidence,
@@ -145,7 +154,12 @@ def prefix_problem(
 
 
 def how_often(landing: Landing) -> str:
-    return "in every new process" if landing.change.value.once else "on every request"
+    return "with every new process or instance" if landing.change.value.once else "on every request"
 
 
-MOVE_IT = "move it after the last breakpoint, or into the newest user turn"
+def move_it(landing: Landing) -> str:
+    """A later system block is a way out only if no breakpoint in the conversation would cover that too."""
+    sections = [block.section for block in landing.layout if block.breakpoint]
+    if sections and (sections[-1] == "system" or landing.block.section not in ("tools", "system")):
+        return "move it into a block of its own after the last breakpoint"
+    return "move it into the newest user turn"

@@ -17,8 +17,8 @@ def ask(client, history):
 Use instead:
 ```python
 def ask(client, history):
-    marker = {"type": "ephemeral"}
-    return client.messages.create(model="claude-opus-5", system="You are terse.", messages=history, cache_control=marker)
+    mark = {"type": "ephemeral"}
+    return client.messages.create(model="claude-opus-5", system="You are terse.", messages=history, cache_control=mark)
 ```
 
 ## Fix safety
@@ -42,12 +42,12 @@ _CHARACTERS_PER_TOKEN = 2
 def check(ev: Evaluation) -> Iterator[Problem]:
     for request in ev.facts(Request):
         prefixes = list(map(_marked_prefix, request.layouts))
-        if request.reply and all(map(_is_too_short, prefixes)) and (mark := prefixes[0][-1].breakpoint):
+        if request.reply and prefixes and all(map(_is_too_short, prefixes)) and (mark := prefixes[0][-1].breakpoint):
             size = sum(block.size for block in prefixes[0])
             yield Problem(
                 mark.site,
                 Confidence.HIGH,
-                f"this breakpoint covers only {size} characters, and nothing under {MIN_PREFIX_TOKENS} tokens is cached",
+                f"this breakpoint covers {size} characters, and nothing under {MIN_PREFIX_TOKENS} tokens is cached",
                 "move it after more of the request, or remove it",
                 ((request.site, "the request"),),
             )

@@ -37,10 +37,10 @@ from collections.abc import Iterator
 
 from lint_usage.analysis.changes import Cause
 from lint_usage.analysis.evaluator import Evaluation
-from lint_usage.rules.prefix.landing import MOVE_IT, how_often, landings, prefix_problem
+from lint_usage.rules.prefix.landing import how_often, landings, move_it, prefix_problem
 from lint_usage.rules.problem import Problem
 
 
 def check(ev: Evaluation) -> Iterator[Problem]:
     for landing in landings(ev, Cause.RANDOM):
-        yield prefix_problem(landing, f"a value from {landing.change.value.what}", how_often(landing), MOVE_IT)
+        yield prefix_problem(landing, f"a value from {landing.change.value.what}", how_often(landing), move_it(landing))

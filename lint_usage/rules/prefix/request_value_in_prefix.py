@@ -35,16 +35,17 @@ from collections.abc import Iterator
 from lint_usage.analysis.changes import Cause
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.finding import Confidence
-from lint_usage.rules.prefix.landing import MOVE_IT, Landing, landings, prefix_problem
+from lint_usage.rules.prefix.landing import Landing, landings, move_it, prefix_problem
 from lint_usage.rules.problem import Problem
 
 #: Less literal text than this is a label around the value, and not something to share.
 _SHARED_TEXT = 200
+_OWN_BLOCK = "put it in a block of its own, after the breakpoint on the shared text"
 
 
 def check(ev: Evaluation) -> Iterator[Problem]:
     for landing in landings(ev, Cause.REQUEST):
-        yield prefix_problem(landing, landing.change.value.what, "on every request", MOVE_IT)
+        yield prefix_problem(landing, landing.change.value.what, "on every request", move_it(landing))
     for landing in landings(ev, Cause.USER):
         at_most = Confidence.HIGH if _splits_shared_text(landing) else Confidence.LOW
         is_tools = landing.block.section == "tools"
@@ -52,14 +53,15 @@ def check(ev: Evaluation) -> Iterator[Problem]:
         yield prefix_problem(landing, landing.change.value.what, "for each user or session", advice, at_most)
 
 
-_OWN_BLOCK = "put it in a block of its own, after the breakpoint on the shared text"
-
-
 def _splits_shared_text(landing: Landing) -> bool:
     layout = landing.layout
-    marked = [index for index, block in enumerate(layout) if block.breakpoint and block.section in ("tools", "system", "unknown") and block.message >= 0]
-    end = next((index for index in marked if index >= landing.index), None)
+    marked = [
+        index
+        for index, block in enumerate(layout)
+        if block.breakpoint and block.section in ("tools", "system", "unknown") and block.message >= 0
+    ]
+    end = next((index for index in marked if index >= landing.position), None)
     if end is None:
         return False
-    start = max((index + 1 for index in marked if index < landing.index), default=0)
+    start = max((index + 1 for index in marked if index < landing.position), default=0)
     return any(block.open or block.size >= _SHARED_TEXT for block in layout[start : end + 1])

@@ -44,5 +44,5 @@ from lint_usage.rules.problem import Problem
 def check(ev: Evaluation) -> Iterator[Problem]:
     for landing in landings(ev, Cause.ORDER):
         what = landing.change.value.what
-        often = "from one machine or checkout to the next" if "listing" in what else how_often(landing)
+        often = "on each new machine or checkout" if "listing" in what else how_often(landing)
         yield prefix_problem(landing, what, often, "sort it first, with `sorted(...)`")

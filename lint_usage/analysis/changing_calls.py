@@ -1,0 +1,99 @@
+"""The library calls whose result may change: clocks, random values, listings and JSON."""
+
+from __future__ import annotations
+
+import re
+
+from lint_usage.analysis import usage
+from lint_usage.analysis.arguments import Arguments
+from lint_usage.analysis.changes import Cause, Changing, clock, method_result, text
+from lint_usage.analysis.machine import Machine
+from lint_usage.analysis.names import constant
+from lint_usage.analysis.sequences import (
+    extend,
+    lists_in,
+)
+from lint_usage.analysis.values import (
+    MISSING,
+    RESULT,
+    Const,
+    Items,
+    Object,
+    OrderOf,
+    Sorted,
+    Spread,
+    Value,
+    is_string,
+    known,
+)
+from lint_usage.providers import changing
+from lint_usage.providers.dialects import is_within
+
+_DECIMAL = re.compile(r"\d{1,20}(?:\.\d+)?(?:e-\d+)?")
+
+#: `os.walk` enters the folders in the order in which the loop leaves its list of them.
+_SORTS_FOLDERS = re.compile(r"(?:dir|folder)\w*(?:\.sort\(|\[:\] = sorted\()")
+
+
+def decode_json(m: Machine, args: Arguments) -> Value:
+    source = known(args.at(0))
+    if isinstance(source, Object) and source.payload:
+        return source.payload
+    decoded = Object("loads", source if isinstance(source, Object) else None, args.site)
+    decoded.arguments = (source,)
+    usage.note_decoded(m, decoded)
+    return decoded
+
+
+def encode_json(m: Machine, name: str, args: Arguments) -> Value:
+    option = args.keywords.get(changing.JSON_ENCODERS[name], MISSING)
+    is_sorted = option is not MISSING and not (isinstance(option, Const) and not option.value)
+    if name == "orjson.dumps":
+        is_sorted = "SORT_KEYS" in args.site.code
+    subject = args.at(0)
+    # The order of the keys is judged once, as this call's fault, and not again in what is encoded.
+    parts: tuple[Value, ...] = (Sorted(subject),)
+    if not is_sorted and not args.spreads:
+        parts += (Changing(Cause.JSON, args.site, "JSON", m.frame.once, subject=subject),)
+    encoded = m.lazy("dumps", lambda: text(parts, None), site=args.site)
+    encoded.payload, encoded.arguments = subject, (subject,)
+    return encoded
+
+
+def changing_call(m: Machine, name: str, args: Arguments) -> Value | None:
+    site, once = args.site, m.frame.once
+    if kind := changing.CLOCKS.get(".".join(name.split(".")[-2:])):
+        return None if kind in ("text", "struct") and args.positional else clock(site, kind, once)
+    if name == "time.strftime":
+        moment = known(args.at(1, clock(site, "struct", once)))
+        is_now = isinstance(moment, Changing)
+        return (
+            method_result(clock(site, "datetime", once), "strftime", [constant(m, args.at(0))], {}) if is_now else None
+        )
+    if name.endswith("fromtimestamp") and isinstance(known(args.at(0)), Changing):
+        return clock(site, "date" if ".date." in name else "datetime", once)
+    if name in changing.PER_PROCESS_CALLS:
+        is_number = isinstance(first := args.at(0), Const) and not is_string(first)
+        return None if is_number else Changing(Cause.RANDOM, site, f"{name}()", once=True)
+    if name in changing.RANDOM_CALLS or _is_random(m, name, args):
+        value = Changing(Cause.RANDOM, site, f"{name}()", once)
+        if name.endswith(".shuffle"):
+            for shuffled in lists_in(args.at(0)):
+                extend(m, shuffled, (OrderOf(value, site),))
+        return value
+    if name in changing.LISTING_CALLS and not (name == "os.walk" and m.frame.piece.search(_SORTS_FOLDERS)):
+        return listing(args, "the order of a directory listing")
+    if name in changing.COMPLETION_ORDER_CALLS:
+        return listing(args, "the order in which tasks finish")
+    return None
+
+
+def _is_random(m: Machine, name: str, args: Arguments) -> bool:
+    if not is_within(name, changing.RANDOM_MODULES) or (args.values and changing.NOT_RANDOM & set(name.split("."))):
+        return False
+    return name.startswith("secrets") or ".seed(" not in m.frame.piece.file.text
+
+
+def listing(args: Arguments, what: str) -> Items:
+    order = OrderOf(Changing(Cause.ORDER, args.site, what, once="listing" in what), args.site)
+    return Items((order, Spread(Object(RESULT, site=args.site))), args.site)
