@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 
 from lint_usage.analysis import classes, usage
@@ -53,7 +54,7 @@ def _member(m: Machine, owner: Value, name: str, site: Site, how: str) -> Value:
         found = owner.fields.get(name, MISSING)
         if MISSING not in options(found):
             return _shared_with(owner, found)
-        others = [member(m, rest, name, site, how) for rest in owner.rest]
+        others = _from_rest(owner, lambda rest: member(m, rest, name, site, how))
         others += [owner.fields[ANY_KEY], MISSING] if ANY_KEY in owner.fields else []
         return present(found, join(others) if others else MISSING)
     if isinstance(owner, Module):
@@ -68,6 +69,15 @@ def _member(m: Machine, owner: Value, name: str, site: Site, how: str) -> Value:
     if is_blank(owner):
         return owner if owner is ABSENT else NOTHING
     return _object_member(m, Object("", site=site), name, site, how) if owner is UNKNOWN else UNKNOWN
+
+
+def _from_rest(owner: Mutable, look: Callable[[Value], Value]) -> list[Value]:
+    """Look in what was unpacked into a dict. After `x.d = {**x.d}` that may turn out to be the dict itself."""
+    rest, owner.rest = owner.rest, ()
+    try:
+        return [look(one) for one in rest]
+    finally:
+        owner.rest = rest
 
 
 def _shared_with(owner: Mutable, value: Value) -> Value:
@@ -140,7 +150,7 @@ def _settle(m: Machine, child: Object, how: str) -> Value:
 def _count_member(m: Machine, owner: Object, name: str, site: Site, how: str) -> Value | None:
     """A field that looks like a count, on an object where this code has not stored it."""
     if owner.rest:
-        return join(member(m, rest, name, site, how) for rest in owner.rest)
+        return join(_from_rest(owner, lambda rest: member(m, rest, name, site, how)))
     if owner.cls:
         piece = owner.cls.piece
         if owner.built or classes.method(m, piece, name):
@@ -165,7 +175,7 @@ def _item(m: Machine, owner: Value, index: int | None, site: Site) -> Value:
         return _shared_with(owner, any_element(m, owner) if index is None else element_at(m, owner, index))
     if isinstance(owner, Record):
         values = [value for _, value in owner.entries()]
-        found = present(join((*values, *(_item(m, rest, None, site) for rest in owner.rest))))
+        found = present(join((*values, *_from_rest(owner, lambda rest: _item(m, rest, None, site)))))
         return Object(ANY_KEY, site=site) if found is NOTHING else _shared_with(owner, found)
     if isinstance(owner, Changing):
         return UNKNOWN if index is None else transformed(owner, lambda sample: sample[index])

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from itertools import takewhile
 from typing import NamedTuple
 
 from lint_usage.analysis.counts import Reading, Stream
@@ -147,6 +148,13 @@ def _note_expectations(stream: Stream, trial: Trial, event: Object) -> None:
             stream.reports_at = fact.site if any(carrier in holder.lineage() for holder in holders) else None
 
 
+def _envelopes(signs: list[Object]) -> set[Object]:
+    """The objects that hold an event as a member. Usage that they have themselves is not the event's."""
+    chains = (takewhile(lambda link: link.name not in (RESULT, "loads"), sign.lineage()) for sign in signs)
+    holders = {link.parent for chain in chains for link in chain if link.parent and link.name.isidentifier()}
+    return holders - set(signs) if all("type" in sign.children for sign in signs) else set()
+
+
 def replay(m: Machine, trial: Trial, found: Recognised, event: Object, site: Site, handle: Handle) -> None:
     """Take back the trial, which was run on `event`, and call `handle` for each event of the protocol."""
     stream = Stream(PROTOCOLS[found.protocol], site, found.origin, certain=bool(found.origin and not found.decoded))
@@ -154,6 +162,7 @@ def replay(m: Machine, trial: Trial, found: Recognised, event: Object, site: Sit
     stream.event_sites = frozenset(sign.site for sign in trial.signs if sign.site)
     stream.handlers.add(site.piece)
     _note_expectations(stream, trial, found.decoded or event)
+    envelopes = _envelopes(trial.signs)
     trial.take_back()
     m.emit(stream)
     m.streamed = m.counting = True
@@ -162,7 +171,8 @@ def replay(m: Machine, trial: Trial, found: Recognised, event: Object, site: Sit
     def make(template: Object) -> Object:
         made = Object(template.name, template.parent, template.site)
         made.parameter_of, made.is_event = template.parameter_of, found.is_event or template.is_event
-        made.stream, made.event = m.handling or (None, None)
+        if m.handling and template not in envelopes:
+            made.stream, made.event = m.handling
         if made.event is OTHER and found.origin and "stream" in found.origin.steps():
             made.event = OTHER_FROM_HELPER
         return made

@@ -148,6 +148,26 @@ def test_faults_are_found_wherever_the_events_come_from(project, body):
                 elif item["type"] == "result":
                     meter.record(item["usage"])
     """,
+    usage_of_the_envelope="""
+        def consume(items, meter):
+            for item in items:
+                if hasattr(item, "event") and item.event["type"] == "content_block_delta":
+                    yield item.event["delta"]
+                if getattr(item, "usage", None):
+                    meter.cached = item.usage.cache_read_input_tokens
+    """,
+    unpacked_into_itself="""
+        class Listener:
+            def remember(self, usage):
+                self.seen = {**self.seen, **usage}
+                return self.seen.get("output_tokens")
+
+            def on_event(self, event):
+                if event["type"] == "message_start":
+                    return self.remember(event["message"]["usage"])
+                if event["type"] == "message_delta":
+                    return self.remember(event["usage"])
+    """,
     class_patterns_for_builtins="""
         def consume(events):
             usage = {}
