@@ -103,6 +103,11 @@ _CHAT: dict[str, Any] = {
         completion_tokens_details.accepted_prediction_tokens??
         completion_tokens_details.rejected_prediction_tokens??""",
 }
+_LITELLM: dict[str, Any] = _CHAT | {
+    "read": _CHAT["read"] + " cache_read_input_tokens prompt_cache_hit_tokens",
+    "write": _CHAT["write"] + " prompt_tokens_details.cache_creation_tokens?? cache_creation_input_tokens",
+    "uncached": "prompt_tokens_details.text_tokens?? prompt_cache_miss_tokens",
+}
 _RESPONSES: dict[str, Any] = {
     "input": "input_tokens",
     "output": "output_tokens",
@@ -160,11 +165,7 @@ _TABLE = (
     Dialect(
         "litellm", "LiteLLM", vendor="openai", input_holds="URW",
         modules=("litellm",), words=("litellm",), variant_of="openai-chat",
-        **_CHAT | {
-            "read": _CHAT["read"] + " cache_read_input_tokens prompt_cache_hit_tokens",
-            "write": _CHAT["write"] + " prompt_tokens_details.cache_creation_tokens?? cache_creation_input_tokens",
-            "uncached": "prompt_tokens_details.text_tokens?? prompt_cache_miss_tokens",
-        },
+        **_LITELLM,
     ),
     Dialect(
         "deepseek", "DeepSeek", vendor="openai", input_holds="UR", words=("deepseek",), variant_of="openai-chat",

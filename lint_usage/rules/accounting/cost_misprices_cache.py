@@ -73,8 +73,8 @@ def check(ev: Evaluation) -> Iterator[Problem]:
 
 def _judge(ev: Evaluation, cost: Judged[Sum], parts: list[Judged[Sum]]) -> Iterator[Problem]:
     dialect = cost.dialect
-    terms = [term for one in parts for term in one.formula.terms if term.rate and term.reading(dialect)]
-    priced = {term.role for term in terms}
+    products = [term for one in parts for term in one.formula.terms if term.rate]
+    priced = {term.role for term in products if term.reading(dialect)}
     if missing := "".join(kind for kind in cost.missing_cache if ROLE_OF_KIND[kind] not in priced):
         advice = f"add a term for {field_names(dialect, missing)}, at the rate for each"
         yield count_problem(ev, cost, f"cost has no term for {kind_names(missing)}", advice, missing, verb="prices")
@@ -83,7 +83,7 @@ def _judge(ev: Evaluation, cost: Judged[Sum], parts: list[Judged[Sum]]) -> Itera
         advice = f"subtract them from {field} before pricing it: it already holds them"
         advice = f"price only {field} at the input rate" if dialect.exclusive else advice
         yield count_problem(ev, cost, f"cost charges {kind_names(twice)} twice", advice, twice, verb="prices")
-    elif _is_one_rate(terms, dialect) and not _is_what_if(cost):
+    elif _is_one_rate(products, dialect) and not _is_what_if(cost):
         is_seen = any(reading.role is Role.READ and not reading.implicit for reading in cost.source.readings)
         advice = f"price {field_names(dialect, 'R')} at the cache-read rate, and only the rest at the input rate"
         at_most = Confidence.MEDIUM if is_seen else Confidence.LOW
