@@ -93,7 +93,7 @@ def test_only_the_files_asked_for_are_written(project):
     project.write("app.py", f"from prompts import modules\n\ndef system():\n    return [{block}]\n")
     assert [item["filename"] for item in project.findings("--fix", "app.py")] == ["prompts.py"]
     assert helper.read_text() == source
-    assert project.findings("--fix", "prompts.py") == []
+    assert project.findings("--fix") == []
     assert "sorted(" in helper.read_text()
 
 
