@@ -162,7 +162,9 @@ def _event_type_test(m: Machine, subject: Object, other: Value) -> Condition | N
     other = constant(m, other) if is_type else other
     name = label(other).lower()
     event = subject.parent if is_type and subject.parent and subject.parent.name != "self" else subject
-    if is_type and name.startswith("response.") and name != "response.done":
+    if is_type and name == "response.done":
+        event.dialect = DIALECTS["openai-realtime"]
+    elif is_type and name.startswith("response."):
         event.dialect = event.dialect or DIALECTS["openai-responses"]
     if name not in streams.ANTHROPIC_EVENT_TYPES:
         is_named = name and (isinstance(other, Const) or label(other).isupper())

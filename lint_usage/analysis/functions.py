@@ -175,10 +175,14 @@ def note_tool(m: Machine, node: cst.FunctionDef) -> None:
         if parameter.annotation and isinstance(subscript := parameter.annotation.annotation, cst.Subscript):
             shown += [element.slice.value for element in subscript.slice[1:] if isinstance(element.slice, cst.Index)]
     for part in shown:
-        # A `default_factory`, `tags` or the like is not sent to the model.
-        sent = [a.value for a in part.args if not a.keyword or a.keyword.value in ("description", "default", "name")] \
-            if isinstance(part, cst.Call) and last_name(part) in caching.TOOL_DECORATORS | caching.FIELD_TYPES else [part]  # fmt: skip
-        m.candidates += (("tools", m.eval(expression), m.site(node.name)) for expression in sent)
+        m.candidates += (("tools", m.eval(expression), m.site(node.name)) for expression in _sent(part))
+
+
+def _sent(part: cst.BaseExpression) -> list[cst.BaseExpression]:
+    """Of a decorator or a `Field`, only some arguments go to the model: not `default_factory` or `tags`, say."""
+    if not isinstance(part, cst.Call) or last_name(part) not in caching.TOOL_DECORATORS | caching.FIELD_TYPES:
+        return [part]
+    return [arg.value for arg in part.args if not arg.keyword or arg.keyword.value in ("description", "default", "name")]
 
 
 def invoke(m: Machine, function: Function, positional: list[Value] | None) -> Value:

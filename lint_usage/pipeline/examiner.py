@@ -58,9 +58,6 @@ class Examiner:
                 if not self._parse_whole(cut.piece.file.path):
                     self._project.give_up(cut.piece.file.path, cut.piece.file.unreadable("cannot parse the file"))
                 continue
-            except (RecursionError, MemoryError):
-                cause = "the code is nested too deeply to follow"
-                self._project.give_up(path, self._project.file(path).unreadable(cause))
             return results
 
     def _parse_whole(self, path: str) -> bool:
@@ -102,7 +99,14 @@ class Examiner:
             alone = self._opened(root, Via(), results)
             via = Via() if via.pieces <= alone.followed else via
         if (root, via) not in self._done:
-            self._done[root, via] = self._evaluate(root, via, results)
+            try:
+                self._done[root, via] = self._evaluate(root, via, results)
+            except BadCut:
+                raise
+            except Exception as error:
+                # One definition must not lose the run, nor pass for clean.
+                results.failures.add((root.file.span_between(root.head, root.head), _cause(root, error)))
+                self._done[root, via] = Opened(False, False, [], set())
         return self._done[root, via]
 
     def _evaluate(self, root: Piece, via: Via, results: Results) -> Opened:
@@ -120,6 +124,13 @@ class Examiner:
             return Opened(False, False, list(ev.open_parameters), ev.followed)
         is_unsure = any(_is_unsure(root, problem) for _, problem in found)
         return Opened(is_unsure, _returns_counts(ev), [] if via.counts else list(ev.open_parameters), ev.followed)
+
+
+def _cause(root: Piece, error: Exception) -> str:
+    what = f"`{root.qualified_name}`" if root.name else "this code"
+    if isinstance(error, RecursionError | MemoryError):
+        return f"{what} is too large or too deeply nested to follow"
+    return f"{what} could not be checked, because of a bug in lint-usage: {error!r}"
 
 
 def _affordable(level: dict[Piece, Via]) -> dict[Piece, Via]:

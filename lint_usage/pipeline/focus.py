@@ -15,7 +15,9 @@ _BUILDS_TEXT = re.compile(r"return [^\n]*(?:\bf[\"']|\.format\(|\.join\(|\.rende
 _STORES_ON_SELF = re.compile(r"(self\.\w+)(?: \+?= |\.(?:append|extend)\()")
 _GIVES = re.compile(r"\b(?:return|yield) ")
 _PROMPT_TYPE = re.compile(
-    r"(?i)^ *(?:None *:|[\"']?(?:optional\[)?(?:str|list|sequence|iterable|set|frozenset|dict|tuple|any|float|path)\b)|date|uuid|prompt|message\b"
+    r"""^\s*(?:None\s*:|["']?(?:optional\[)?(?:str|list|sequence|iterable|set|frozenset|dict|tuple|any|float|path)\b)
+    | date | uuid | prompt | message\b""",
+    re.IGNORECASE | re.VERBOSE,
 )
 _LONG = 3000
 _REACH = 4
@@ -53,7 +55,7 @@ def _for_counts(roots: Roots, piece: Piece) -> Iterator[Piece]:
 
 
 def _for_changes(roots: Roots, pieces: list[Piece]) -> Iterator[Piece]:
-    """The prompts that a changing value may reach from some pieces: up through their callers, then down into a callee."""
+    """The prompts that a changing value may reach from some pieces: up through callers, then down into a callee."""
     screen = roots.screen
     for piece in pieces:
         if "prompt" in f"{piece.qualified_name} {piece.file.path}".lower() and piece.search(_BUILDS_TEXT):

@@ -52,6 +52,6 @@ def general_finding(code: str, span: Span, message: str, advice: str, root: str,
 
 
 def _unreadable(span: Span, cause: str, root: str) -> Finding:
-    advice = "mend the file, or leave it out with `extend-exclude`; nothing in it has been checked"
+    advice = "mend the file, or leave it out with `extend-exclude`; it has not been checked in full"
     advice = "mend the cell; the other cells have been checked" if span.cell else advice
     return general_finding("LU001", span, cause, advice, root)

@@ -84,7 +84,7 @@ def _best_evidence(drafts: list[Draft]) -> Iterator[Draft]:
     """Where a changing value is seen to flow beats what names suggest."""
     best: dict[object, int] = {}
     for draft in drafts:
-        best[draft.change] = max(best.get(draft.change, 0), draft.evidence)
+        best[draft.change] = max(best.get(draft.change, draft.evidence), draft.evidence)
     return (
         draft for draft in drafts if not draft.harmless and (not draft.change or draft.evidence == best[draft.change])
     )
@@ -125,11 +125,14 @@ def _faults(drafts: list[Draft]) -> list[list[Draft]]:
 
 def _merged(group: list[Draft]) -> Finding:
     first, *others = (draft.finding for draft in group)
-    steps = list(first.related)
+    steps = {step.span: step for step in reversed(first.related)}
+    kept = [steps[span] for span in dict.fromkeys(step.span for step in first.related)]
     for other in others:
         if other.confidence is not Confidence.LOW or first.confidence is Confidence.LOW:
-            steps += [Step(other.span, f"the same fault: {other.message}"), *other.related]
-    distinct = {step.span: step for step in reversed(steps) if step.span != first.span}
-    return replace(
-        first, related=tuple(dict.fromkeys(distinct[s.span] for s in steps if s.span in distinct))[:_MAX_RELATED]
-    )
+            # Four callers in one file that show the same thing need only one line between them.
+            said = {(step.span.path, step.message) for step in kept}
+            more = [step for step in other.related if (step.span.path, step.message) not in said]
+            for step in (Step(other.span, f"the same fault: {other.message}"), *more):
+                if steps.setdefault(step.span, step) is step:
+                    kept.append(step)
+    return replace(first, related=tuple(step for step in kept if step.span != first.span)[:_MAX_RELATED])

@@ -62,6 +62,7 @@ _FIELDS = [path.rpartition(".")[2] for path, role in ROLES.items() if role not i
 _CALLS = [call for api in apis.APIS for call in api.calls]
 _MARKERS = [*caching.MARKER_KEYS, *caching.MARKER_TYPES]
 _SWITCHES = [*caching.SWITCHES, *caching.TOOL_SWITCHES]
+_CALLED_BEFORE_RAISE = r"\w*\((?:(?!\bdef )[\s\S]){0,2000}?\braise\b"
 _SYSTEM = r"_(?:prompt|message|instruction)"
 
 TRIGGERS = (
@@ -72,7 +73,7 @@ TRIGGERS = (
     Trigger(Topic.COUNTS, "iter_lines(", after=r"(?:(?!\bdef )[\s\S]){0,3000}?usage"),
     Trigger(Topic.COUNTS, "DeltaEvent", before="Message", after=r"\s*[),|]|\(\)|\(usage"),
     Trigger(Topic.COUNTS, "usage", before=rf"(?:chunk|event|\bev|\be|part)\w*(?:\.|(?:\[|\.get\(|, ){_QUOTE})"),
-    Trigger(Topic.COUNTS, "usage", sinks.RECORDER.pattern.removesuffix("usage"), r"\w*\((?:(?!\bdef )[\s\S]){0,2000}?\braise\b"),
+    Trigger(Topic.COUNTS, "usage", sinks.RECORDER.pattern.removesuffix("usage"), _CALLED_BEFORE_RAISE),
     Trigger(Topic.REQUESTS, ".create", r"(?:essages|ompletions|esponses|_response|batches|super\(\))\s*", r"\b"),
     _words(Topic.REQUESTS, "s.stream", _CALLS, after=r"\("),
     _words(Topic.REQUESTS, "s.parse", _CALLS, after=r"\("),
