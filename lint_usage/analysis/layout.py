@@ -149,7 +149,9 @@ class Layout:
                 return self.blocks(fields["tools"], section, message, site)
             return [[self._text(value, section, message, site)._replace(breakpoint=mark or self._marked_within(value))]]
         if role := role_of(self.m, value):
-            section, message = role if section == "messages" else section, next(self._messages)
+            # A message's own role beats the name of the function that returns it.
+            is_named_wrongly = section == "system" and role != "unknown"
+            section, message = role if section == "messages" or is_named_wrongly else section, next(self._messages)
         elif section == "messages":
             section = "unknown"
         key = next((key for key in ("text", "content", "parts", "blocks") if key in fields), None)

@@ -240,7 +240,7 @@ def judge_unsent(m: Machine) -> None:
     sent = {id(body) for fact in m.facts if isinstance(fact, Request) and fact.reply for body in [fact.reply.options]}
     done: set[tuple[Value, str]] = set()
     for kind, candidate, site in list(m.candidates) if m.prompting else ():
-        if sent and site.piece is not m.root:
+        if (sent and site.piece is not m.root) or not (m.topics or m.screen.topics(site.piece)):
             continue  # A helper's part in the request has been judged with it, and the rest is for its own root.
         for value in options(candidate) if kind == "returned" else (known(candidate),):
             kind = "list" if kind == "returned" else kind

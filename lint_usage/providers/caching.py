@@ -66,7 +66,9 @@ SYSTEM_NAME = re.compile(r"(?:^|_)(?:system_(?:prompt|message|instruction)s?|sys
 NOT_PROMPT_TEXT = re.compile(r"_(id|path|file|hash|key|role|name|at|time|version|tokens|len|length)s?$", re.IGNORECASE)
 #: A value with such a name, or none at all, may be long enough to be worth caching.
 LONG_TEXT = re.compile(
-    r"prompt|system|instr|context|rule|manual|doc|templ|text|content|know|guide|schema|tool|\[", re.I
+    r"prompt|system|instr|descr|persona|context|rule|polic|manual|doc|templ|text|content|know|memor|skill|guide"
+    r"|example|schema|tool|\[",
+    re.IGNORECASE,
 )
 #: A message with the system role and less text than this is a notice in a chat, unless it is seen to open a request.
 NOTICE_CHARACTERS = 100

@@ -143,6 +143,10 @@ def test_a_changing_prefix_is_reported(project, source):
         def ask(history, row):
             return send(RULES + row.get("id", str(uuid.uuid4())), history)
     """,
+    user_turn_under_a_misleading_name="""
+        def heartbeat_system_message():
+            return {"role": "user", "content": f"{RULES} {time.ctime()}"}
+    """,
     sum_over_a_listing="""
         def ask(history):
             size = 0
@@ -272,6 +276,14 @@ def test_breakpoints_that_pile_up_are_reported(project, source):
                 if block["text"]:
                     block["cache_control"] = MARK
                     return
+    """,
+    asked_for_by_a_parsed_item="""
+        def convert(entries):
+            blocks = []
+            for name, entry in zip(client.names(), entries):
+                if client.parse(entry).get("cache_control") is not None:
+                    blocks.append({"cachePoint": {"type": "default"}})
+            return blocks
     """,
     system_messages_only="""
         def mark(messages):

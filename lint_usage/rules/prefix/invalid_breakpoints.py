@@ -39,6 +39,7 @@ from lint_usage.analysis.values import (
     UNKNOWN,
     Claim,
     Const,
+    Either,
     Items,
     Loose,
     Mutable,
@@ -51,7 +52,7 @@ from lint_usage.analysis.values import (
 )
 from lint_usage.finding import Confidence
 from lint_usage.providers.apis import Caching
-from lint_usage.providers.caching import MAX_BREAKPOINTS, SYSTEM_ROLES, TTLS
+from lint_usage.providers.caching import MARKER_KEYS, MAX_BREAKPOINTS, OPENAI_MARKER, SYSTEM_ROLES, TTLS
 from lint_usage.rules.problem import Problem
 
 _REQUEST_KEYS = frozenset({"messages", "system", "params"})
@@ -175,6 +176,8 @@ def _limits(claim: Claim, loop: Loop) -> bool:
         return not is_upper_bound or all(isinstance(side, Const) for side in sides)
     if counters or any(isinstance(side, Object) and side.name == "len" for side in sides):
         return not claim.kind.startswith("maybe") or not any(isinstance(s, Const) and s not in counters for s in sides)
+    if any(_asks_for_marker(side, loop) for side in sides):
+        return True
     if not any(_is_from_item(side, loop) for side in sides):
         return claim.kind == "truthy" and not claim.holds and claim.subject in loop.grown
     names = " ".join(side.name if isinstance(side, Object) else str(getattr(side, "value", "")) for side in sides)
@@ -183,6 +186,13 @@ def _limits(claim: Claim, loop: Loop) -> bool:
         return True
     is_identity = claim.kind == "equals" and claim.holds and not any(isinstance(side, Const) for side in sides)
     return "cach" in names.lower() or is_identity or (claim.kind == "within" and claim.holds)
+
+
+def _asks_for_marker(value: Value, loop: Loop) -> bool:
+    """A marker read from something that is new in this turn, however it was got from the item."""
+    if isinstance(value, Either):
+        return any(_asks_for_marker(one, loop) for one in options(value))
+    return isinstance(value, Object) and value.name in (*MARKER_KEYS, OPENAI_MARKER) and value.born > loop.born
 
 
 def _holds(container: Mutable, block: Mutable) -> bool:

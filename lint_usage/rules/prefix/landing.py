@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -51,15 +52,23 @@ class Landing(NamedTuple):
 
 
 def landings(ev: Evaluation, cause: Cause) -> Iterator[Landing]:
-    in_test = ev.traits.is_test(ev.root.file.path)
+    path = ev.root.file.path
+    in_test = "test" in os.path.basename(path) and ev.traits.is_test(path)
     for request in ev.facts(Request):
         for layout in request.layouts:
             for index, block in enumerate(layout):
                 for change in block.changes:
                     if change.value.cause is cause:
                         covering = next((later.breakpoint for later in layout[index:] if later.breakpoint), None)
-                        landing = Landing(change, request, layout, index, None, covering, in_test)
+                        landing = Landing(_from_the_caller(ev, change), request, layout, index, None, covering, in_test)
                         yield landing._replace(confidence=_confidence(ev, landing))
+
+
+def _from_the_caller(ev: Evaluation, change: Change) -> Change:
+    """A value that is handed whole to a wrapper enters no text, and the wrapper's block is not at fault."""
+    made, path = change.value.site, change.path
+    is_handed_over = len(path) == 1 and made.piece is ev.root and path[0].piece is not ev.root
+    return change._replace(path=(made, *path)) if is_handed_over else change
 
 
 def _confidence(ev: Evaluation, landing: Landing) -> Confidence | None:
@@ -137,10 +146,8 @@ def prefix_problem(
     if landing.request.api:
         related.append((landing.request.site, f"sent to {landing.request.api.label}"))
     latent = landing.confidence is Confidence.LOW
-    # A value that is handed over whole enters no text, and the block that it fills may be a wrapper's.
-    is_handed_over = len(path) == 1 and path[0].piece is not value.site.piece
     return Problem(
-        value.site if value.cause is Cause.JSON or is_handed_over else path[0],
+        value.site if value.cause is Cause.JSON else path[0],
         landing.confidence and min(landing.confidence, Confidence.LOW if landing.in_test else at_most),
         f"{what} in {landing.place} {'would cause' if latent else 'causes'} a cache miss {how_often}",
         advice,
