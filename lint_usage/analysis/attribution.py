@@ -45,7 +45,7 @@ class Attribution(NamedTuple):
 
 def attribute(m: Machine, traits: Traits, source: Source) -> list[Attribution]:
     """The dialects under which a source is to be judged. None at all if it is unknown, or the project's own."""
-    if source.probed or any(link.name == "count_tokens" for link in source.holder.lineage()):
+    if source.probed or _has_no_cache(m, source):
         return []
     if found := _by_origin(source):
         return [Attribution(_variant(found[0], source.names), Confidence.HIGH, found[1], by_origin=True)]
@@ -54,6 +54,15 @@ def attribute(m: Machine, traits: Traits, source: Source) -> list[Attribution]:
         # In a test, usage of no known origin is nearly always made up.
         return [one._replace(confidence=Confidence.LOW) for one in guessed]
     return guessed
+
+
+def _has_no_cache(m: Machine, source: Source) -> bool:
+    """A count made ahead of a request, or the usage of an embedding, which has no output either."""
+    if any(link.name == "count_tokens" for link in source.holder.lineage()):
+        return True
+    piece = source.frame.piece
+    place = f"{os.path.relpath(piece.file.path, m.project.root)} {piece.qualified_name}"
+    return "embed" in place.lower() and all(reading.role is not Role.OUTPUT for reading in source.readings)
 
 
 def _by_names(m: Machine, traits: Traits, source: Source) -> list[Attribution]:

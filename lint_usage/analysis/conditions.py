@@ -162,10 +162,11 @@ def _event_type_test(m: Machine, subject: Object, other: Value) -> Condition | N
     other = constant(m, other) if is_type else other
     name = label(other).lower()
     event = subject.parent if is_type and subject.parent and subject.parent.name != "self" else subject
-    if is_type and name == "response.done":
-        event.dialect = DIALECTS["openai-realtime"]
-    elif is_type and name.startswith("response."):
-        event.dialect = event.dialect or DIALECTS["openai-responses"]
+    if is_type and name.startswith("response."):
+        # The two APIs share most event types, and differ in the one that ends a reply.
+        text = m.frame.piece.file.text
+        is_realtime = "response.done" in text and "response.completed" not in text
+        event.dialect = event.dialect or DIALECTS["openai-realtime" if is_realtime else "openai-responses"]
     if name not in streams.ANTHROPIC_EVENT_TYPES:
         is_named = name and (isinstance(other, Const) or label(other).isupper())
         return _foreign_type_test(m, event) if is_type and is_named else None

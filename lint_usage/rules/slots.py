@@ -9,7 +9,13 @@ from lint_usage.providers.dialects import Role
 
 def final_slots(ev: Evaluation) -> list[Slot]:
     """The slots, without those that are filled again from the same usage, as by `+=`."""
-    last = {(slot.owner, slot.key, formula.source): slot for slot in ev.facts(Slot) for formula in slot.count.formulas}
+    last: dict[tuple[object, ...], Slot] = {}
+    for slot in ev.facts(Slot):
+        for formula in slot.count.formulas:
+            place = slot.owner, slot.key, formula.source
+            # A constructor that stores a keyword under its own name changes nothing.
+            if place not in last or last[place].count is not slot.count:
+                last[place] = slot
     kept = set(map(id, last.values()))
     return [slot for slot in ev.facts(Slot) if id(slot) in kept]
 

@@ -148,3 +148,35 @@ def test_an_inclusive_count_is_followed_to_a_price_in_another_function(project):
             counts = ask(client, text)
             return cost(counts["sent"], counts["hits"])
     """)
+
+
+def test_a_guard_holds_when_the_object_is_only_worked_out_afterwards(project):
+    project.expect("""
+        class Model:
+            def send(self):
+                return self.client.chat.completions.create(model="m", messages=[])
+
+            def hits(self, usage):
+                return usage.prompt_tokens_details.cached_tokens if usage.prompt_tokens_details else 0
+
+            def ask(self):
+                return self.hits(self.send().usage)
+    """)
+
+
+def test_an_embedding_has_no_cache(project):
+    project.expect("""
+        def embed(client, body):
+            headers = client.invoke_model(modelId="m", body=body)["ResponseMetadata"]["HTTPHeaders"]
+            return {"prompt_tokens": int(headers["x-amzn-bedrock-input-token-count"])}
+    """)
+
+
+def test_realtime_events_have_their_own_names(project):
+    project.expect("""
+        def hits(event):
+            if event.type == "response.created":
+                return 0
+            if event.type == "response.done" and event.response.usage.input_token_details:
+                return event.response.usage.input_token_details.cached_tokens
+    """)

@@ -35,6 +35,7 @@ from collections.abc import Iterator
 from lint_usage.analysis.counts import CACHE_ROLES, Reading
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Sum
+from lint_usage.analysis.values import label
 from lint_usage.providers.dialects import DIALECTS, ROLES, Dialect, Role
 from lint_usage.rules.judging import is_feasible, trace
 from lint_usage.rules.problem import Problem
@@ -50,6 +51,8 @@ def check(ev: Evaluation) -> Iterator[Problem]:
         named = [reading for reading in source.readings if not reading.implicit]
         right = {reading.role for reading in named if reading.field in possible}
         wrong = [reading for reading in named if reading.field not in possible and reading in emitted]
+        # One read may serve objects of several origins.
+        wrong = [reading for reading in wrong if not _fits_another(ev, reading)]
         if any(reading.role is Role.INPUT and Role.INPUT in right for reading in wrong):
             continue  # A reader of several dialects.
         for reading in wrong:
@@ -75,6 +78,14 @@ def check(ev: Evaluation) -> Iterator[Problem]:
                     attribution=attribution,
                     fact=reading,
                 )
+
+
+def _fits_another(ev: Evaluation, reading: Reading) -> bool:
+    """Whether a read that is asked after first also gets, in this run, an object that has the field."""
+    if not any(claim.kind.startswith("has") and label(claim.other) == reading.field for claim in reading.claims):
+        return False
+    twins = (other for other in ev.facts(Reading) if other.site.node is reading.site.node)
+    return any(reading.field in one.dialect.fields for twin in twins for one in ev.attributions(twin.source))
 
 
 def _family(dialect: Dialect) -> list[Dialect]:
