@@ -182,7 +182,9 @@ def _sent(part: cst.BaseExpression) -> list[cst.BaseExpression]:
     """Of a decorator or a `Field`, only some arguments go to the model: not `default_factory` or `tags`, say."""
     if not isinstance(part, cst.Call) or last_name(part) not in caching.TOOL_DECORATORS | caching.FIELD_TYPES:
         return [part]
-    return [arg.value for arg in part.args if not arg.keyword or arg.keyword.value in ("description", "default", "name")]
+    return [
+        arg.value for arg in part.args if not arg.keyword or arg.keyword.value in ("description", "default", "name")
+    ]
 
 
 def invoke(m: Machine, function: Function, positional: list[Value] | None) -> Value:

@@ -69,5 +69,3 @@ ANTHROPIC_EVENT_TYPES = _names(
     "message_start message_delta message_stop content_block_start content_block_delta content_block_stop"
 )
 ANTHROPIC_EVENT_SUFFIXES = ("StartEvent", "DeltaEvent", "StopEvent", "TextEvent", "InputJsonEvent")
-#: The events that end a Responses stream. The Realtime API, whose usage differs, shares most of its other types.
-RESPONSES_FINAL_TYPES = _names("response.completed response.incomplete response.failed")

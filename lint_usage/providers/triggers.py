@@ -112,8 +112,8 @@ SOURCE_WORDS = tuple(
     b"""now( today( time.time strftime ctime( monotonic( perf_counter( uuid random secrets getpid hash( dumps(
     set( set[ Set[ listdir scandir walk( glob( iterdir as_completed request_id trace_id""".split()
 )
-#: A set display that is assigned, or the first line of one.
-SET_CONSTANT = re.compile(rb"= \{\s*[\"'][^\"'\n]*[\"']\s*,")
+#: The start of a set display, or a set comprehension.
+SET_DISPLAY = re.compile(rb"\{(?:\s*[\"'][^\"'\n]*[\"']\s*,|[^\n:{}]{1,80} for )")
 
 _CHANGING_CALLS = (
     *changing.CLOCKS,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from lint_usage.providers.triggers import SET_CONSTANT, SOURCE_WORDS, TOPIC_WORDS, TRIGGERS, Topic, Trigger
+from lint_usage.providers.triggers import SET_DISPLAY, SOURCE_WORDS, TOPIC_WORDS, TRIGGERS, Topic, Trigger
 from lint_usage.source.outline import Outline, Piece
 from lint_usage.source.project import Project
 from lint_usage.source.scent import Scent
@@ -55,4 +55,4 @@ class Screen:
 
     def may_change(self, path: str) -> bool:
         data = self.project.data(path)
-        return any(word in data for word in SOURCE_WORDS) or SET_CONSTANT.search(data) is not None
+        return any(word in data for word in SOURCE_WORDS) or SET_DISPLAY.search(data) is not None

@@ -48,6 +48,7 @@ from lint_usage.analysis.values import (
     Value,
     inside,
     known,
+    label,
     options,
 )
 from lint_usage.finding import Confidence
@@ -170,6 +171,8 @@ def _limits(claim: Claim, loop: Loop) -> bool:
     counters = [one for one in sides if isinstance(one, Loose) and one.loop is loop]
     if claim.kind == "maybe order":
         return False
+    if claim.kind == "has key" and claim.holds and label(claim.other) in MARKER_KEYS:
+        return True  # It rewrites a marker that is there already.
     if claim.kind.endswith("order") and counters and counters[0].site is loop.site:
         # `i >= len(items) - 2` and `i < 3` are limits, and `i <= last_cached` is not.
         is_upper_bound = (claim.subject in counters) == claim.holds
