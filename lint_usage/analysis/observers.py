@@ -9,9 +9,10 @@ from functools import partial
 from lint_usage.analysis import classes, functions, usage
 from lint_usage.analysis.attribution import attribute
 from lint_usage.analysis.counts import Count
+from lint_usage.analysis.facts import Slot
 from lint_usage.analysis.joins import count_in
 from lint_usage.analysis.machine import Frame, Machine
-from lint_usage.analysis.values import Class, Function, Object, Value, reachable
+from lint_usage.analysis.values import Class, Function, Object, Value, options, reachable
 from lint_usage.source.outline import Outline, Piece
 from lint_usage.source.parsing import Site
 from lint_usage.source.traits import Traits
@@ -26,7 +27,7 @@ def observe(m: Machine) -> None:
         for piece in outline.definitions.values():
             if _is_new(m, piece) and _computes_with(piece, names):
                 _run_observer(m, piece, None)
-    for instance in list(m.instances):
+    for instance in dict.fromkeys((*m.instances, *_filled_objects(m))):
         assert instance.cls
         members = (*instance.entries(), *instance.children.items()) if m.counting else ()
         filled = [f"self.{name}" for name in _holding_counts(members)]
@@ -40,6 +41,15 @@ def observe(m: Machine) -> None:
 
 def _is_new(m: Machine, piece: Piece) -> bool:
     return piece.kind == "def" and piece not in m.followed and piece is not m.root and not piece.name.startswith("__")
+
+
+def _filled_objects(m: Machine) -> list[Object]:
+    """Instances made elsewhere that counts were stored in, such as a parameter that takes the usage back."""
+    owners = dict.fromkeys(fact.owner for fact in m.facts if isinstance(fact, Slot)) if m.counting else {}
+    found = (
+        one for owner in owners if isinstance(owner, Object) and not owner.built for one in options(m.force(owner))
+    )
+    return [one for one in found if isinstance(one, Object) and one.cls]
 
 
 def _filled_globals(m: Machine) -> dict[Outline, list[str]]:

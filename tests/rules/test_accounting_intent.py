@@ -180,3 +180,27 @@ def test_realtime_events_have_their_own_names(project):
             if event.type == "response.done" and event.response.usage.input_token_details:
                 return event.response.usage.input_token_details.cached_tokens
     """)
+
+
+@each(
+    "parameters, target",
+    handed_in=("self, spent: Spent", "spent"),
+    held=("self", "self.spent"),
+)
+def test_a_record_made_elsewhere_holds_what_is_stored_in_it(project, parameters, target):
+    project.expect(f"""
+        class Spent:
+            sent = received = 0
+
+            def total(self):
+                return self.sent + self.received  # expect: LU101
+
+        class Model:
+            def __init__(self):
+                self.spent = Spent()
+
+            def ask({parameters}):
+                usage = self.client.messages.create(model="m", messages=[]).usage
+                {target}.sent += usage.input_tokens
+                {target}.received += usage.output_tokens
+    """)

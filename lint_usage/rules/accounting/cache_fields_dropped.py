@@ -42,7 +42,7 @@ from collections.abc import Iterator
 from lint_usage.analysis.attribution import Attribution
 from lint_usage.analysis.counts import CACHE_ROLES, Reading, Source
 from lint_usage.analysis.evaluator import Evaluation
-from lint_usage.analysis.facts import Copy, Escape, Slot
+from lint_usage.analysis.facts import Copy, Escape, Slot, Sum
 from lint_usage.analysis.joins import count_in
 from lint_usage.finding import Confidence
 from lint_usage.providers.dialects import Role, guess_role
@@ -83,6 +83,8 @@ def _dropped(
     missing = "".join(kind for kind in kinds if judging.ROLE_OF_KIND[kind] not in leaving)
     if not missing or not judging.is_feasible(claims, source, attribution) or reading.order == 2:
         return
+    if Role.TOTAL in leaving and _is_only_in_totals(ev, reading):
+        return  # The sum stands in for the provider's own total, which holds the cache.
     reply, latent = judging.reply_of(source), not judging.is_cached(ev, source)
     built_whole = reply is not None and reply.options is not None and not reply.options.rest
     is_diagnostic = only_logged and escape.site.code.partition("(")[0].endswith(DIAGNOSTICS)
@@ -110,6 +112,12 @@ def _dropped(
         attribution,
         fact=slot,
     )
+
+
+def _is_only_in_totals(ev: Evaluation, reading: Reading) -> bool:
+    facts: list[Slot | Sum] = [*ev.facts(Slot), *ev.facts(Sum)]
+    counts = [fact.count for fact in facts if reading in fact.count.readings()]
+    return bool(counts) and all(any(other.role is Role.OUTPUT for other in count.readings()) for count in counts)
 
 
 def _skipped(copy: Copy) -> Iterator[Problem]:

@@ -53,7 +53,7 @@ def check(ev: Evaluation) -> Iterator[Problem]:
     for slot in judged(ev, final_slots(ev)):
         is_output = guess_role(slot.fact.key) is Role.OUTPUT and not slot.formula.priced
         # Under Gemini's own name the count is passed on for what it is.
-        is_output &= "candidates" not in slot.fact.key.lower()
+        is_output &= "candidates" not in slot.fact.key.lower() and slot.fact.key not in slot.dialect.fields
         if is_output and _lacks_thinking(slot) and (slot.source, Role.THINKING) not in kept:
             yield _problem(ev, slot, f"`{slot.fact.key}`", "gives")
 
