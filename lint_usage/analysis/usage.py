@@ -96,11 +96,7 @@ def read_field(m: Machine, owner: Object, name: str, site: Site, how: str, impli
     reading = Reading(source, holder, field, role, site, event, how, implicit, m.claims)
     source.readings.append(reading)
     m.emit(reading)
-    if (
-        holder is not owner
-        and how == "attribute"
-        and not (owner.tested or owner is m.frame.receiver or catches_none(m))
-    ):
+    if holder is not owner and how == "attribute" and not owner.tested and not catches_none(m):
         m.emit(Unguarded(reading, site, m.claims, owner))
     count = Count.of(reading)
     # In raw JSON an unset field is left out, so the default applies. In an SDK's model it is None.
