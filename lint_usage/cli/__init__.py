@@ -30,6 +30,8 @@ class _Main(click.Group):
         first = args[0] if args else ""
         if first in (*_COMMANDS, *_OWN_FLAGS):
             return super().parse_args(ctx, args)
+        if first == "help" and not os.path.lexists(first):
+            return super().parse_args(ctx, [*args[1:], "--help"])
         if first.isalpha() and not os.path.lexists(first) and (guess := selection.nearest(first, _COMMANDS)):
             raise click.UsageError(
                 f"'{first}' is no command, and the path does not exist. Did you mean '{guess}'?", ctx

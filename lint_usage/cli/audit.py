@@ -18,6 +18,7 @@ from lint_usage.report.text import counted
 from lint_usage.rules import RULES
 
 _LINES_WARNED_OF = 10
+_FORMAT_OF_SUFFIX = {".md": "markdown", ".html": "html", ".json": "json"}
 
 
 @click.command()
@@ -34,19 +35,27 @@ _LINES_WARNED_OF = 10
     metavar="RATES",
     help="Dollars per million tokens: input=5,output=25,cache-read=0.5,cache-write=6.25,cache-write-1h=10.",
 )
-@click.option("--output-format", type=click.Choice(["text", "markdown", "html", "json"]), default="text")
+@click.option(
+    "--output-format",
+    type=click.Choice(["text", *_FORMAT_OF_SUFFIX.values()]),
+    help="By default, what the output file's suffix says, or text.",
+)
 @click.option("-o", "--output-file", type=click.Path(dir_okay=False), help="Write the report to this file.")
 @config_options
 def audit(
     paths: tuple[str, ...],
     logs: tuple[str, ...],
     rates: str | None,
-    output_format: str,
+    output_format: str | None,
     output_file: str | None,
     config: Config,
 ) -> None:
-    """Explain why the invoice and the dashboard differ, and by how much."""
+    """Explain why the invoice and the dashboard differ, and by how much.
+
+    Lists findings of every confidence, also those in the baseline, and exits with 0 whatever it finds.
+    """
     paths = paths or (".",)
+    output_format = output_format or _FORMAT_OF_SUFFIX.get(os.path.splitext(output_file or "")[1].lower(), "text")
     distinct_logs = {os.path.realpath(path): path for path in logs}
     if rates is not None and not logs:
         raise click.UsageError("--rates prices a log: add --usage-log FILE.")

@@ -24,7 +24,7 @@ def baseline(paths: tuple[str, ...], config: Config) -> None:
     with terminal.progress_bar() as progress:
         report = check(named, config, progress=progress)
     for path, size in Baselines(named, report.files, config).update(report.findings).items():
-        terminal.write(f"Wrote {counted(size, 'finding')} to {printable(relative(path))}.\n")
+        terminal.write(f"Wrote {counted(size, 'finding')} to {printable(relative(path))}. Commit that file.\n")
     for finding in report.findings:
         if finding.code == "LU001":
             terminal.note(f"warning: {relative(finding.span.path)} stays unchecked: {finding.message}")

@@ -16,7 +16,7 @@ from lint_usage.cli.options import config_options
 from lint_usage.config import Config
 from lint_usage.fix import fix as run_fix
 from lint_usage.report import summary
-from lint_usage.report.text import counted, relative
+from lint_usage.report.text import relative
 
 if TYPE_CHECKING:
     from lint_usage.fixes import FixOutcome
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 #: Each format, with its module in `lint_usage.report`.
 _FORMATS = {name: name for name in ("full", "concise", "json", "github", "gitlab", "sarif")} | {"json": "as_json"}
 _FOR_PEOPLE = ("full", "concise")
+#: A script may have no suffix.
+_PYTHON_SUFFIXES = ("", ".py", ".pyi", ".pyw", ".ipynb")
 
 
 class _Output(NamedTuple):
@@ -35,7 +37,7 @@ class _Output(NamedTuple):
     #: Standard output carries source code, so everything else goes to standard error.
     aside: bool
 
-    def show(self, report: Report, fixed: int = 0) -> None:
+    def show(self, report: Report, fixed: int | None = None) -> None:
         terminal.write(self._render(report), self.file, self.color, self.aside)
         if self.quiet:
             return
@@ -49,8 +51,7 @@ class _Output(NamedTuple):
     def show_diff(self, outcome: FixOutcome) -> None:
         terminal.write_verbatim(outcome.diff.encode(errors="surrogateescape"), self.file)
         if not self.quiet:
-            left = len(outcome.report.findings)
-            terminal.note(f"Would fix {counted(outcome.fixed, 'problem')}" + (f" and leave {left:,}." if left else "."))
+            terminal.note(summary.diff_line(outcome.report, outcome.fixed))
 
     def _render(self, report: Report) -> str:
         if not self.statistics:
@@ -104,6 +105,11 @@ def check(
         raise click.UsageError(f"--statistics has no {output_format} format.")
     if diff and (statistics or output_format not in _FOR_PEOPLE):
         raise click.UsageError("--diff prints a diff, and takes neither --statistics nor another format.")
+    if unsafe_fixes and not (fix or diff):
+        terminal.note("warning: --unsafe-fixes does nothing without --fix or --diff")
+    for path in paths:
+        if os.path.splitext(path)[1] not in _PYTHON_SUFFIXES and os.path.isfile(path):
+            terminal.note(f"warning: {path} is read as Python, the only language that lint-usage checks")
     piped = _read_stdin(paths, stdin_filename)
     output = _Output(output_format, output_file, statistics, quiet, color, aside=bool(piped and fix))
     named = list(piped or paths or (".",))

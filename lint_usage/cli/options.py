@@ -32,7 +32,11 @@ _OPTIONS = (
     _comma_list("--select", "RULES", "Run only these codes, prefixes or names, or ALL."),
     _comma_list("--extend-select", "RULES", "Run these rules too."),
     _comma_list("--ignore", "RULES", "Do not report these rules."),
-    click.option("--min-confidence", type=click.Choice(list(CONFIDENCES)), help="Hide findings below this."),
+    click.option(
+        "--min-confidence",
+        type=click.Choice(list(CONFIDENCES)),
+        help="Hide findings below this. The default is medium, and low for the audit.",
+    ),
     _comma_list("--exclude", "PATTERNS", "Leave out these files and folders, in place of the default ones."),
     _comma_list("--extend-exclude", "PATTERNS", "Leave out these files and folders too."),
     click.option("--force-exclude/--no-force-exclude", default=None, help="Leave out excluded files even when named."),

@@ -18,7 +18,9 @@ from lint_usage.source.file import SourceFile, Unreadable
 class _Repository:
     def __init__(self, top: str, ref: str) -> None:
         self._top = top
-        advice = "In CI, fetch the whole history (`fetch-depth: 0` on GitHub, `GIT_DEPTH: 0` on GitLab)."
+        advice = (
+            "Check the name. In CI, fetch the whole history (`fetch-depth: 0` on GitHub, `GIT_DEPTH: 0` on GitLab)."
+        )
         try:
             commit = self._git("rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}").decode().strip()
             self._base = self._git("merge-base", commit, "HEAD").decode().strip()

@@ -12,7 +12,9 @@ _PREFACE = """\
 <!-- Generated from the rules' docstrings by `lint-usage rule --all > docs/rules.md`. -->
 
 `lint-usage rule CODE` prints one of these pages. Each finding has a confidence: `check` shows high and medium ones,
-and `--min-confidence low` adds the rest.
+and `--min-confidence low` adds the rest. A finding is low when the provider cannot be told, or the harm is small or
+only possible. An input count is *inclusive* if it holds the cached tokens, and *exclusive* if not: see
+[what each provider's counts hold](providers.md). A *breakpoint* is a `cache_control` or `cachePoint` marker.
 
 | Code | Name | Finds |
 |---|---|---|

@@ -18,12 +18,24 @@ def statistics_table(report: Report) -> str:
     return "".join(f"{count:>5}  {styled(code, 'fault')}  {name}\n" for code, name, count in statistics(report))
 
 
-def closing_line(report: Report, fixed: int = 0) -> str:
+def diff_line(report: Report, fixed: int) -> str:
+    """What `--diff` would do, where `report` holds what it would leave."""
+    if not report.findings:
+        return f"Would fix {counted(fixed, 'problem')}." if fixed else closing_line(report)
+    if not fixed:
+        return closing_line(report, fixed)
+    return f"Would fix {counted(fixed, 'problem')} and leave {len(report.findings):,}{_fixable(report)}."
+
+
+def closing_line(report: Report, fixed: int | None = None) -> str:
+    """`fixed` is None when no fixes were asked for."""
     files = counted(len(report.files), "file")
     sentences = [f"Fixed {counted(fixed, 'problem')}."] if fixed else []
     if report.findings:
         found = counted(len(report.findings), "more problem" if fixed else "problem")
         sentences.append(f"Found {found} in {files}{_fixable(report)}.")
+        if fixed == 0 and not any(finding.fix for finding in report.findings):
+            sentences.append("There is no automatic fix for " + ("it." if len(report.findings) == 1 else "them."))
     else:
         sentences.append(f"No problems {'left' if fixed else 'found'} in {files}.")
     if report.doubtful:
@@ -34,7 +46,7 @@ def closing_line(report: Report, fixed: int = 0) -> str:
     if report.unchanged:
         sentences.append(f"{counted(report.unchanged, 'finding')} on unchanged lines left out.")
     if report.baselined:
-        sentences.append(f"The baseline holds back {counted(report.baselined, 'finding')}.")
+        sentences.append(f"The baseline holds back {counted(report.baselined, 'finding')}; see --no-baseline.")
     if report.stale:
         stale = counted(report.stale, "baseline entry is", "baseline entries are")
         sentences.append(f"{stale} stale; update it with `lint-usage baseline`.")

@@ -177,3 +177,11 @@ def test_a_baseline_hides_nothing_from_the_audit_but_a_suppression_does(project)
     assert project.run("baseline").exit_code == 0
     assert project.findings() == []
     assert [one["filename"] for one in audit(project)["findings"]] == ["old.py"]
+
+
+def test_the_suffix_of_the_output_file_chooses_the_format(project):
+    project.write("app.py", "x = 1\n")
+    project.run("audit", "-o", "report.html")
+    assert "<html" in (project.root / "report.html").read_text(encoding="utf-8")
+    project.run("audit", "-o", "report.html", "--output-format", "text")
+    assert (project.root / "report.html").read_text(encoding="utf-8").startswith("Token usage audit")

@@ -14,14 +14,14 @@ def entries(project):
 def legacy(project):
     write_both_faults(project)
     result = project.run("baseline")
-    assert (result.exit_code, result.stdout) == (0, f"Wrote 2 findings to {NAME}.\n")
+    assert (result.exit_code, result.stdout) == (0, f"Wrote 2 findings to {NAME}. Commit that file.\n")
     return project
 
 
 def test_check_uses_it_unasked(legacy):
     result = legacy.run()
     assert result.exit_code == 0
-    assert result.stdout == "No problems found in 3 files. The baseline holds back 2 findings.\n"
+    assert result.stdout == "No problems found in 3 files. The baseline holds back 2 findings; see --no-baseline.\n"
     assert codes(legacy, "agent.py") == []
     assert codes(legacy, "--no-baseline") == ["LU101", "LU301"]
 

@@ -147,3 +147,15 @@ def test_the_python_api(project):
     assert not lint_usage.check("meter.py", unsaved={"meter.py": b""}).findings
     with pytest.raises(FileNotFoundError):
         lint_usage.check(["missing.py"])
+
+
+def test_a_named_file_in_another_language_does_not_pass_for_checked(project):
+    project.write("app.ts", "const x = 1;\n")
+    project.write("script", "x = 1\n")
+    assert "app.ts is read as Python" in project.run("app.ts").stderr
+    assert project.run("script").stderr == ""
+
+
+def test_help_as_a_command(project):
+    assert project.run("help", "audit").stdout == project.run("audit", "--help").stdout
+    assert "Commands:" in project.run("help").stdout

@@ -48,3 +48,25 @@ def test_the_python_api(project):
     assert (outcome.fixed, outcome.report.findings, path.read_text()) == (1, [], TOTAL)
     lint_usage.fix([path])
     assert path.read_bytes() == outcome.contents[str(path)]
+
+
+def test_asking_for_a_fix_where_there_is_none_says_so(project):
+    project.write("meter.py", "x = 1  # lint-usage: ignore[LU301]\n")
+    closing = "Found 1 problem in 1 file. There is no automatic fix for it.\n"
+    assert project.run("--fix").stdout.endswith(closing)
+    assert project.run("--diff").stderr == closing
+    assert "automatic" not in project.run().stdout
+
+
+def test_a_diff_with_only_unsafe_fixes_names_the_flag(project):
+    project.write(
+        "meter.py",
+        """
+        from anthropic.types import Usage
+
+        def row(usage: Usage):
+            return {"input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens}
+        """,
+    )
+    assert "1 fixable with --fix --unsafe-fixes" in project.run("--diff").stderr
+    assert "does nothing without --fix" in project.run("--unsafe-fixes").stderr

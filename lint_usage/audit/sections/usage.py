@@ -73,7 +73,10 @@ def _cost(cost: Cost) -> Iterator[Block]:
     yield Table(("Kind", "Tokens", "Cost"), rows)
     for name, models in cost.missing.items():
         named = ", ".join(first_few([model or "requests with no model" for model in models], 5))
-        yield Paragraph(f"No `{name}` rate was given for {named}.")
+        yield Paragraph(
+            f"No `{name}` rate was given for {named}. "
+            "Add it to `--rates`, or to the model's `rates` entry if it has one."
+        )
 
 
 def _breakdown(by: str, volumes: Mapping[str, Volume]) -> Iterator[Block]:

@@ -5,7 +5,8 @@ Exclusive input and output counts that are stored, returned, accumulated or expo
 neither carried along nor folded in. Also a copy or merge of your own usage class that skips its cache fields.
 
 It is low confidence when an inclusive count only loses its breakdown, when the counts only appear in a warning or a
-debug line, and when nothing is cached yet and they are only printed or belong to a request that is built on the spot.
+debug line, and when the project sets no breakpoint and they are only printed or belong to a request that is built on
+the spot.
 
 ## Why it matters
 What is not recorded cannot be added up later. With caching on, most of the prompt is in the two dropped fields.
@@ -14,6 +15,7 @@ What is not recorded cannot be added up later. With caching on, most of the prom
 ```python
 from anthropic.types import Message
 
+
 def record(ledger, reply: Message) -> None:
     ledger.insert(input_tokens=reply.usage.input_tokens, output_tokens=reply.usage.output_tokens)
 ```
@@ -21,6 +23,7 @@ def record(ledger, reply: Message) -> None:
 Use instead:
 ```python
 from anthropic.types import Message
+
 
 def record(ledger, reply: Message) -> None:
     ledger.insert(

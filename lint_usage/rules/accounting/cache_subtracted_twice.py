@@ -10,6 +10,7 @@ The provider has already taken them out. The result is negative or clamped to ze
 ```python
 from anthropic.types import Usage
 
+
 def uncached(usage: Usage) -> int:
     return usage.input_tokens - (usage.cache_read_input_tokens or 0)
 ```
@@ -17,6 +18,7 @@ def uncached(usage: Usage) -> int:
 Use instead:
 ```python
 from anthropic.types import Usage
+
 
 def uncached(usage: Usage) -> int:
     return usage.input_tokens

@@ -1,10 +1,11 @@
 """A cost leaves out the cache, charges it twice, or charges it at the plain input rate.
 
 ## What it finds
-Money worked out from an exclusive input count with no term for cache reads or writes; a cost that charges cached
-tokens both inside an inclusive input count and on their own; and code that reads the cache counts but prices them like
-any other input. No particular multiplier is wrong, since they differ by model. An inclusive count priced at one rate,
-with the cache never read, is low confidence.
+Money worked out from an exclusive input count with no term for cache reads or writes; a cost that charges cached tokens
+both inside an inclusive input count and on their own; and code that reads the cache counts but prices them like any
+other input. No particular multiplier is wrong, since they differ by model. An inclusive count priced at one rate, with
+the cache never read, is low confidence. A one-rate cost that is named as a what-if, to show what caching saves, is left
+alone.
 
 ## Why it matters
 A cache write costs more than plain input and a read far less. Leave them out and the estimate can be a tenth of the
@@ -14,6 +15,7 @@ invoice. Price reads at the plain rate and it can be ten times the invoice.
 ```python
 from anthropic.types import Usage
 
+
 def cost(usage: Usage) -> float:
     return (usage.input_tokens * 5 + usage.output_tokens * 25) / 1e6
 ```
@@ -21,6 +23,7 @@ def cost(usage: Usage) -> float:
 Use instead:
 ```python
 from anthropic.types import Usage
+
 
 def cost(usage: Usage) -> float:
     reads = usage.cache_read_input_tokens or 0

@@ -4,7 +4,8 @@
 A count used in arithmetic behind a guard that does not guard: the SDKs set an omitted field to `None`, so
 `getattr(usage, name, 0)`, `hasattr` and `model_dump().get(name, 0)` all let it through. Also unguarded use where `None`
 is ordinary: stream deltas, Gemini, Ollama, and the details objects of Chat Completions and LiteLLM. The plain sum on a
-final Anthropic message is low confidence.
+final Anthropic message is low confidence, and so is a read from the details objects of Responses. Gemini's older SDK,
+whose counts are never `None`, is left alone.
 
 ## Why it matters
 The line raises `TypeError` after the call has been paid for, and only on some back ends or some replies.
@@ -12,6 +13,7 @@ The line raises `TypeError` after the call has been paid for, and only on some b
 ## Example
 ```python
 from anthropic.types import Usage
+
 
 def cached(usage: Usage) -> int:
     return getattr(usage, "cache_read_input_tokens", 0) + getattr(usage, "cache_creation_input_tokens", 0)
@@ -21,13 +23,14 @@ Use instead:
 ```python
 from anthropic.types import Usage
 
+
 def cached(usage: Usage) -> int:
     return (usage.cache_read_input_tokens or 0) + (usage.cache_creation_input_tokens or 0)
 ```
 
 ## Fix safety
 The fix wraps the count in `(... or 0)`. It is safe when the count itself, and not an object on the way to it, is what
-can be `None`.
+can be `None`, and it is used in the function that reads it.
 """
 
 from __future__ import annotations

@@ -2,8 +2,9 @@
 
 ## What it finds
 An exclusive input count (Anthropic, Bedrock) that ends up in `prompt_tokens`, a Responses reply, LangChain's or
-pydantic-ai's usage, an OpenTelemetry or OpenInference attribute, or a check against the context window. It leaves
-alone a record of your own that keeps both cache counts beside the input count, since that is exclusive on purpose.
+pydantic-ai's usage, an OpenTelemetry or OpenInference attribute, a name listed in `inclusive-sinks`, or a check against
+the context window. It leaves alone a record of your own that keeps both cache counts beside the input count, since that
+is exclusive on purpose.
 
 ## Why it matters
 Whatever reads those fields takes the cached tokens to be inside them. It undercounts the prompt, or subtracts the
@@ -13,6 +14,7 @@ cache from a count that never held it. A context check that sees only the uncach
 ```python
 from anthropic.types import Usage
 
+
 def as_openai(usage: Usage) -> dict:
     return {"prompt_tokens": usage.input_tokens, "completion_tokens": usage.output_tokens}
 ```
@@ -20,6 +22,7 @@ def as_openai(usage: Usage) -> dict:
 Use instead:
 ```python
 from anthropic.types import Usage
+
 
 def as_openai(usage: Usage) -> dict:
     cached = (usage.cache_read_input_tokens or 0) + (usage.cache_creation_input_tokens or 0)

@@ -1,9 +1,10 @@
 """Cached or thinking tokens are added to a count that already holds them.
 
 ## What it finds
-Cache reads, cache writes or thinking tokens added to an inclusive count, such as OpenAI's or LiteLLM's
-`prompt_tokens` or Bedrock's `totalTokens`. Also an inclusive count stored beside the cache counts in a place where
-they must not overlap: an Anthropic or Bedrock reply, or Langfuse's `usage_details`.
+Cache reads, cache writes or thinking tokens added to an inclusive count, such as OpenAI's or LiteLLM's `prompt_tokens`
+or Bedrock's `totalTokens`. Also an inclusive count stored beside the cache counts in a place where they must not
+overlap: an Anthropic or Bedrock reply, or Langfuse's `usage_details`. And a cache count that is added twice, such as
+Anthropic's cache writes together with their split by lifetime.
 
 ## Why it matters
 The better the cache works, the larger the overcount: at a 90% hit rate the input is reported at nearly twice its size.
@@ -11,6 +12,7 @@ The better the cache works, the larger the overcount: at a 90% hit rate the inpu
 ## Example
 ```python
 import litellm
+
 
 def prompt_size(messages) -> int:
     usage = litellm.completion(model="claude-opus-5", messages=messages).usage
@@ -20,6 +22,7 @@ def prompt_size(messages) -> int:
 Use instead:
 ```python
 import litellm
+
 
 def prompt_size(messages) -> int:
     usage = litellm.completion(model="claude-opus-5", messages=messages).usage

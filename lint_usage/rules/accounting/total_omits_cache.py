@@ -3,8 +3,8 @@
 ## What it finds
 A sum of an exclusive input count (Anthropic, Bedrock) and the output count that is short of cache reads, cache writes
 or both. It leaves alone inclusive counts (OpenAI, Gemini, LiteLLM, LangChain), a partial sum that later gains the
-cache, a sum that is named as uncached, a branch where nothing was cached, and a rate limiter that leaves out only the
-reads.
+cache, a sum that is named as uncached or only tested for zero, a branch where nothing was cached, and a rate limiter
+that leaves out only the reads.
 
 ## Why it matters
 Anthropic's `input_tokens` is only the part of the prompt after the last breakpoint. In a cached conversation that is
@@ -14,6 +14,7 @@ a few dozen tokens out of many thousands, so dashboards, budgets and quotas see 
 ```python
 from anthropic.types import Usage
 
+
 def total(usage: Usage) -> int:
     return usage.input_tokens + usage.output_tokens
 ```
@@ -21,6 +22,7 @@ def total(usage: Usage) -> int:
 Use instead:
 ```python
 from anthropic.types import Usage
+
 
 def total(usage: Usage) -> int:
     cached = (usage.cache_read_input_tokens or 0) + (usage.cache_creation_input_tokens or 0)

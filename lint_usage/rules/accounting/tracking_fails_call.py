@@ -23,6 +23,7 @@ Use instead:
 ```python
 import contextlib
 
+
 def metered(work, meter):
     failed = True
     try:

@@ -11,6 +11,7 @@ Behind `getattr` or `.get` the count is silently 0 for ever. Without them the li
 ```python
 from anthropic.types import Usage
 
+
 def cache_hits(usage: Usage) -> int:
     return getattr(usage, "cache_read_tokens", 0) or 0
 ```
@@ -18,6 +19,7 @@ def cache_hits(usage: Usage) -> int:
 Use instead:
 ```python
 from anthropic.types import Usage
+
 
 def cache_hits(usage: Usage) -> int:
     return getattr(usage, "cache_read_input_tokens", 0) or 0

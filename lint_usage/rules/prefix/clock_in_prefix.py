@@ -2,8 +2,11 @@
 
 ## What it finds
 A time finer than a day, read in Python or in a template, that reaches a tool definition, a system prompt or a block
-ahead of a breakpoint. Formats and slices are followed, so a clock that is cut down to a date is low confidence. So is
-one in a test, or in a short prompt that is sent once with no history and no breakpoint.
+ahead of a breakpoint. Formats and slices are followed, so a clock that is cut down to a date is low confidence.
+
+For LU301 to LU305, a value can be high confidence only when it is seen to be cached, as by a breakpoint that covers it.
+It is medium when the provider caches unasked or part of the request is out of sight. It is low in a test, in a short
+prompt with no history, and where the provider needs a breakpoint and none is set.
 
 ## Why it matters
 A cache entry is found only if everything up to its breakpoint is the same, byte for byte. With a clock in it every
@@ -12,6 +15,7 @@ request writes a new entry, at more than the plain price, and none is ever read.
 ## Example
 ```python
 from datetime import datetime
+
 
 def ask(client, manual, question):
     system = [{"type": "text", "text": f"{manual}\\nIt is {datetime.now()}.", "cache_control": {"type": "ephemeral"}}]
@@ -22,6 +26,7 @@ def ask(client, manual, question):
 Use instead:
 ```python
 from datetime import datetime
+
 
 def ask(client, manual, question):
     system = [{"type": "text", "text": manual, "cache_control": {"type": "ephemeral"}}]

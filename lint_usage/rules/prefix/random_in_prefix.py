@@ -2,7 +2,7 @@
 
 ## What it finds
 `uuid1`, `uuid4`, `random`, `secrets`, `id()`, `hash()` of text or the process id, reaching a tool definition, a system
-prompt or a block ahead of a breakpoint. It leaves alone seeded generators and `uuid5`.
+prompt or a block ahead of a breakpoint. It leaves alone seeded generators and `uuid5`. Confidence is as for LU301.
 
 ## Why it matters
 No two requests, or no two processes, share a prefix. Each pays for a cache write that is never read.
@@ -11,6 +11,7 @@ No two requests, or no two processes, share a prefix. Each pays for a cache writ
 ```python
 import uuid
 
+
 def system_blocks(manual):
     return [{"type": "text", "text": f"{manual}\\nRun {uuid.uuid4()}", "cache_control": {"type": "ephemeral"}}]
 ```
@@ -18,6 +19,7 @@ def system_blocks(manual):
 Use instead:
 ```python
 import uuid
+
 
 def system_blocks(manual):
     return [

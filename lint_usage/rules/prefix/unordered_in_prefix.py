@@ -2,7 +2,7 @@
 
 ## What it finds
 Such an order reaching prompt text, a tool list or a tool's schema, also through a loop that appends. It leaves alone
-sets of numbers, membership tests, and anything that is sorted first.
+sets of numbers, membership tests, and anything that is sorted first. Confidence is as for LU301.
 
 ## Why it matters
 A set of strings is ordered differently in each process, and a listing on each machine. Workers then share no cache,
@@ -12,6 +12,7 @@ and every restart throws it away.
 ```python
 MODULES = {"json", "math", "re"}
 
+
 def system_blocks(manual):
     text = f"{manual}\\nYou may import: " + ", ".join(MODULES)
     return [{"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}]
@@ -20,6 +21,7 @@ def system_blocks(manual):
 Use instead:
 ```python
 MODULES = {"json", "math", "re"}
+
 
 def system_blocks(manual):
     text = f"{manual}\\nYou may import: " + ", ".join(sorted(MODULES))

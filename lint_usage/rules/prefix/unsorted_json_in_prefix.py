@@ -2,9 +2,9 @@
 
 ## What it finds
 `json.dumps`, orjson or ujson without sorted keys, in a system prompt, a tool definition or a marked block, when the
-source does not fix the key order: a parameter, a database row, an HTTP reply. With no breakpoint in sight it is low
-confidence, unless the order is known to vary. It leaves alone literals, loaded files, models' dumps, schemas and
-history.
+source does not fix the key order: a parameter, a database row, an HTTP reply. In a user turn, or with no breakpoint in
+sight, it is low confidence, unless the order is known to vary. It leaves alone literals, loaded files, models' dumps,
+schemas and history.
 
 ## Why it matters
 The same data with its keys in another order is another prefix, and misses the cache.
@@ -13,6 +13,7 @@ The same data with its keys in another order is another prefix, and misses the c
 ```python
 import json
 
+
 def system_blocks(manual: str, settings: dict[str, str]):
     return [{"type": "text", "text": manual + json.dumps(settings), "cache_control": {"type": "ephemeral"}}]
 ```
@@ -20,6 +21,7 @@ def system_blocks(manual: str, settings: dict[str, str]):
 Use instead:
 ```python
 import json
+
 
 def system_blocks(manual: str, settings: dict[str, str]):
     text = manual + json.dumps(settings, sort_keys=True)

@@ -1,8 +1,8 @@
 """Input and cache counts are taken from `message_delta` alone.
 
 ## What it finds
-An Anthropic stream handler that uses the delta's input or cache counts and at most logs the usage of
-`message_start`.
+An Anthropic stream handler that uses the delta's input or cache counts and at most logs the usage of `message_start`.
+It leaves alone a handler that also reads the final message, or passes the start event on.
 
 ## Why it matters
 The direct API repeats those counts in the delta today. Bedrock and some proxies do not, and then every streamed call

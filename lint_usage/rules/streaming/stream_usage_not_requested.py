@@ -2,8 +2,8 @@
 
 ## What it finds
 An OpenAI-style chat stream whose chunks are searched for usage, while its request is in sight and lacks
-`stream_options={"include_usage": True}`. It leaves alone requests with options out of sight, and hosts that always
-send usage.
+`stream_options={"include_usage": True}`. It leaves alone requests with options out of sight, and hosts that always send
+usage. It is high confidence for OpenAI's own client with no `base_url`, and medium otherwise.
 
 ## Why it matters
 Without the option every chunk's `usage` is `None`, so streamed calls are recorded as free.

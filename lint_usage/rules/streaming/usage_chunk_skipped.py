@@ -2,7 +2,8 @@
 
 ## What it finds
 A loop that reads usage, but continues past the chunk with empty `choices`, or stops or reports at `finish_reason` or
-Bedrock's `messageStop`, before the usage has come.
+Bedrock's `messageStop`, before the usage has come. It leaves alone code that names a host which sends usage unasked,
+such as OpenRouter.
 
 ## Why it matters
 OpenAI sends usage in one extra chunk with no choices, after the one with `finish_reason`. Bedrock sends it after
