@@ -32,6 +32,7 @@ from lint_usage.analysis.values import (
     is_blank,
     is_string,
     known,
+    label,
     options,
 )
 from lint_usage.providers import caching
@@ -154,7 +155,12 @@ def _settle(m: Machine, child: Object, how: str) -> Value:
 def _count_member(m: Machine, owner: Object, name: str, site: Site, how: str) -> Value | None:
     """A field that looks like a count, on an object where this code has not stored it."""
     if owner.rest:
-        return join(_from_rest(owner, lambda rest: member(m, rest, name, site, how)))
+        # A details object that was spread into this one is not dereferenced again by this read.
+        return join(
+            _from_rest(
+                owner, lambda rest: member(m, rest, name, site, "key" if label(rest) in DETAILS_OBJECTS else how)
+            )
+        )
     if owner.cls:
         piece = owner.cls.piece
         if owner.built or classes.method(m, piece, name):

@@ -254,7 +254,8 @@ def _only_method(m: Machine, name: str) -> Piece | None:
     """The one method of this name in the file at hand and those that it imports, for an object of unknown class."""
     if methods.is_modelled(name) or name in sinks.LOGGING:
         return None
-    path, needle = m.frame.piece.file.path, f"def {name}(".encode()
-    outlines = (m.project.outline(p) for p in (path, *m.project.imported_files(path)) if needle in m.project.data(p))
-    found = {p for outline in outlines if outline for p in outline.leaves() if p.name == name and p.owner}
+    here = m.frame.piece.outline
+    outlines = (here, *m.project.imports_defining(here.file.path, name))
+    classes_near = (piece for outline in outlines for piece in outline.definitions.values())
+    found = {one for cls in classes_near if (one := cls.definitions.get(name)) and one.kind == "def"}
     return found.pop() if len(found) == 1 else None

@@ -25,6 +25,7 @@ from lint_usage.analysis.values import (
     Value,
     is_string,
     known,
+    label,
 )
 from lint_usage.providers import changing
 from lint_usage.providers.dialects import is_within
@@ -53,11 +54,21 @@ def encode_json(m: Machine, name: str, args: Arguments) -> Value:
     subject = args.at(0)
     # The order of the keys is judged once, as this call's fault, and not again in what is encoded.
     parts: tuple[Value, ...] = (Sorted(subject),)
-    if not is_sorted and not args.spreads:
+    if not is_sorted and not args.spreads and not _is_last_resort(m, subject):
         parts += (Changing(Cause.JSON, args.site, "JSON", m.frame.once, subject=subject),)
     encoded = m.lazy("dumps", lambda: text(parts, None), site=args.site)
     encoded.payload, encoded.arguments = subject, (subject,)
     return encoded
+
+
+def _is_last_resort(m: Machine, subject: Value) -> bool:
+    """Whether an unknown value is encoded only after turning out not to be text, as in a to-string helper."""
+    for claim in m.claims:
+        tested = claim.subject
+        is_about_it = tested is subject or (isinstance(tested, Object) and tested.parent is subject)
+        if is_about_it and isinstance(subject, Object) and not claim.holds and label(claim.other) in ("str", "text"):
+            return True
+    return False
 
 
 def changing_call(m: Machine, name: str, args: Arguments) -> Value | None:

@@ -55,7 +55,10 @@ def _assigned(statements: Sequence[cst.CSTNode]) -> Iterator[str]:
 def _loosen(m: Machine, loop: Loop, body: Sequence[cst.CSTNode]) -> None:
     """A constant that the body changes is not known at the start of a turn."""
     scope = m.frame.scope
-    for name in _assigned(body):
+    memo = m.frame.piece.memo
+    if (_assigned, loop.site.node) not in memo:
+        memo[_assigned, loop.site.node] = list(_assigned(body))
+    for name in memo[_assigned, loop.site.node]:
         if isinstance(value := scope.fields.get(name), Const) and not isinstance(value, Loose):
             m.write(scope, name, Loose(value.value, loop, value.site or loop.site))
 

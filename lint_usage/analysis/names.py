@@ -98,11 +98,12 @@ def _binds(piece: Piece, name: str) -> bool:
 
 def _run_binders(m: Machine, pieces: list[Piece], lazy: Object) -> Value:
     # A scope of its own keeps a statement that binds several names from undoing what the root has since done to them.
-    key = _run_binders, *pieces
+    only = lazy.name if any("import" in piece.text for piece in pieces) else ""
+    key = _run_binders, only, *pieces
     if key not in m.memo:
         m.memo[key] = Scope(m.module_scope(pieces[0]))
         for piece in pieces:
-            with m.aside(Frame(piece, m.memo[key], once=True)):
+            with m.aside(Frame(piece, m.memo[key], once=True, only_import=only)):
                 m.run(tree_of(piece).statements)
     scope: Scope = m.memo[key]
     if lazy.name in scope.fields:
@@ -152,15 +153,21 @@ def run_import(m: Machine, node: cst.Import) -> None:
 
 
 def run_import_from(m: Machine, node: cst.ImportFrom) -> None:
+    memo, only = m.frame.piece.memo, m.frame.only_import
+    if node not in memo:
+        aliases = () if isinstance(node.names, cst.ImportStar) else node.names
+        memo[node] = {
+            _dotted(alias.asname.name if alias.asname else alias.name): _dotted(alias.name) for alias in aliases
+        }
+    taken: dict[str, str] = memo[node]
+    if only and taken and only not in taken:
+        return
     dotted = _dotted(node.module)
     module = _find(m, dotted, len(node.relative))
-    if isinstance(node.names, cst.ImportStar):
-        m.frame.scope.rest += (module,) if module else ()
-        return
-    for alias in node.names:
-        name = _dotted(alias.name)
-        value = _imported(m, module, dotted, name) if module else external(f"{dotted}.{name}".lstrip("."))
-        bind(m, _dotted(alias.asname.name) if alias.asname else name, value)
+    m.frame.scope.rest += (module,) if module and not taken else ()
+    for bound in (only,) if only and taken else taken:
+        name = taken[bound]
+        bind(m, bound, _imported(m, module, dotted, name) if module else external(f"{dotted}.{name}".lstrip(".")))
 
 
 def _imported(m: Machine, module: Module, dotted: str, name: str) -> Object:

@@ -59,9 +59,12 @@ def draft(ev: Evaluation, rule: Rule, problem: Problem, root: str) -> Draft:
         fingerprint(rule.code, problem.site, root),
     )
     change = (problem.origin.span, finding.span) if problem.origin else None
-    return Draft(
-        finding, ev.root.key, _anchor(problem), _faults(problem), change, problem.evidence, not problem.confidence
-    )
+    anchor, faults = _anchor(problem), _faults(problem)
+    if rule.code == "LU105" and problem.source and ev.facts(Stream):
+        # A handler that copies the counts from an event, or failing that from the final message, has one fault.
+        faults |= {(rule.code, problem.site.piece.key)}
+    at_source = anchor == problem.site.piece.key
+    return Draft(finding, ev.root.key, anchor, faults, change, problem.evidence, not problem.confidence, at_source)
 
 
 def _anchor(problem: Problem) -> PieceKey | None:

@@ -20,6 +20,7 @@ _SMALL_PROJECT = 30
 _MANY_FILES = 100
 
 
+@workers.rare_collections()
 def check_project(
     project: Project, files: list[str], settings: Settings, progress: Callable[[int], object]
 ) -> tuple[list[Finding], list[Sighting]]:

@@ -26,6 +26,8 @@ class Draft(NamedTuple):
     change: tuple[Span, Span] | None = None
     evidence: int = 0
     harmless: bool = False
+    #: It stands in the function that reads the usage, where one edit mends all that follows.
+    at_source: bool = False
 
 
 class Context(NamedTuple):
@@ -100,6 +102,7 @@ def _rank(draft: Draft) -> tuple[object, ...]:
         is_hidden,
         precedence,
         -finding.confidence,
+        not draft.at_source,
         finding.span,
         is_safe,
         finding.related,

@@ -6,7 +6,8 @@ import gc
 import os
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
@@ -64,9 +65,8 @@ def _on_deep_stack(work: Callable[[], Result]) -> Result:
         except BaseException as error:
             failure.append(error)
 
-    size, limit, thresholds = threading.stack_size(_STACK_BYTES), sys.getrecursionlimit(), gc.get_threshold()
+    size, limit = threading.stack_size(_STACK_BYTES), sys.getrecursionlimit()
     sys.setrecursionlimit(_RECURSION_LIMIT)
-    gc.set_threshold(_COLLECT_AFTER, 1000, 1000)
     try:
         thread = threading.Thread(target=run, daemon=True)
         thread.start()
@@ -74,10 +74,19 @@ def _on_deep_stack(work: Callable[[], Result]) -> Result:
     finally:
         threading.stack_size(size)
         sys.setrecursionlimit(limit)
-        gc.set_threshold(*thresholds)
     if failure:
         raise failure[0]
     return outcome[0]
+
+
+@contextmanager
+def rare_collections() -> Iterator[None]:
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_COLLECT_AFTER, 1000, 1000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def examine(roots: Roots, paths: list[str], settings: Settings, progress: Callable[[int], object]) -> Results:

@@ -191,7 +191,8 @@ def sample_note(wrong: Miscount, verb: str = "gives") -> str:
         shown.remove("W")
     reported, actual = wrong.over({kind: _SAMPLE[kind] for kind in shown})
     request = listed(f"{_SAMPLE[kind]} {_SAMPLE_NAMES[kind]}" for kind in shown)
-    return f"with {request} tokens this {verb} {reported}, not {actual}"
+    clamped = " (0 if clamped)" if reported < 0 else ""
+    return f"with {request} tokens this {verb} {reported}{clamped}, not {actual}"
 
 
 def _where_made(one: Judged[Fact]) -> Judged[Fact]:

@@ -14,6 +14,7 @@ from lint_usage.source.outline import Outline, Piece
 _FROM_IMPORT = re.compile(rb"from [\s\\]*([\w.]+)[\s\\]+import[ \t]*(\([^)]*\)|(?:.*\\\r?\n)*.*)")
 _PLAIN_IMPORT = re.compile(rb"import ([\w.]+(?: as \w+)?(?:, ?[\w.]+)*)")
 _STUB = re.compile(r"""@[\w.]*abstract|(?:NotImplementedError.*|: \.\.\.|\n +(?:\.\.\.|pass)|:\s+return "")\s*\Z""")
+_MEMBER_NAMES = tuple(map(re.compile, (rb"def (\w+)", rb"self\.(\w+) =", rb"(?m)^ *(_?[A-Z][A-Z0-9_]*) ?[:=]")))
 _MAX_OVERRIDES = 4
 _WORD = re.compile(rb"\w+")
 
@@ -41,6 +42,7 @@ class Project:
         self._imports = cache(self._read_imports)
         self.find_module = cache(self._find_module)
         self.imported_files = cache(self._imported_files)
+        self._defined = cache(self._defined_in)
         self.users = cache(self._users)
         self.overrides = cache(self._overrides)
 
@@ -139,6 +141,16 @@ class Project:
     def _imported_files(self, path: str) -> list[str]:
         found = (self._module_of(path, dotted.split()[0].rstrip(",")) for dotted in self.imported_modules(path))
         return [target for target in dict.fromkeys(found) if target]
+
+    def _defined_in(self, path: str) -> frozenset[bytes]:
+        data = self.data(path)
+        return frozenset(name for pattern in _MEMBER_NAMES for name in pattern.findall(data))
+
+    def imports_defining(self, path: str, name: str) -> list[Outline]:
+        """The files that one imports, and that seem to define a function, constant or attribute of this name."""
+        wanted = name.encode()
+        found = (self.outline(other) for other in self.imported_files(path) if wanted in self._defined(other))
+        return list(filter(None, found))
 
     def import_source(self, path: str, name: str) -> tuple[str, str] | None:
         """The file that a name is imported from, and its name there."""

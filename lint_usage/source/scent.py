@@ -217,16 +217,11 @@ class Scent:
         if not is_member:
             return self._module_level(outline, name, 2)
         found = _members_named(outline, name)
-        for other in () if any(piece.owner is owner for piece in found) else self._project.imported_files(path):
-            data = self._project.data(other)
-            if (f"def {name}(".encode() in data or f"{name} =".encode() in data) and (
-                there := self._project.outline(other)
-            ):
-                found += (
-                    piece
-                    for piece in _members_named(there, name)
-                    if piece.name == name or name.isupper() or _inherits(owner, piece)
-                )
+        for there in () if any(piece.owner is owner for piece in found) else self._project.imports_defining(path, name):
+            named = _members_named(there, name)
+            found = found + [
+                piece for piece in named if piece.name == name or name.isupper() or _inherits(owner, piece)
+            ]
         hooks = [hook for piece in found if piece.owner is owner for hook in self._project.overrides(piece)]
         return [*hooks, *found][:_MAX_USERS]
 
@@ -251,6 +246,13 @@ def _is_keyword_argument(text: str, offset: int, after: str) -> bool:
 
 
 def _members_named(outline: Outline, name: str) -> list[Piece]:
+    if (_members_named, name) not in outline.memo:
+        outline.memo[_members_named, name] = _find_members(outline, name)
+    found: list[Piece] = outline.memo[_members_named, name]
+    return found
+
+
+def _find_members(outline: Outline, name: str) -> list[Piece]:
     text = outline.text
     found = []
     for offset in outline.occurrences(name):

@@ -57,3 +57,55 @@ def test_the_hook_sees_a_set_in_a_file_with_no_other_sign_of_a_prompt(project):
             return ", ".join({"json", "math"})  # expect: LU304
     """
     project.expect(app, "listing.py", listing=listing)
+
+
+def test_a_to_string_helper_is_not_taken_to_encode_the_prompt(project):
+    project.expect("""
+        import json
+
+        def as_text(value):
+            return value if isinstance(value, str) else json.dumps(value)
+
+        def system_blocks(message):
+            return [{"type": "text", "text": as_text(message["content"]), "cache_control": {"type": "ephemeral"}}]
+    """)
+
+
+def test_the_larger_of_two_output_counts_holds_the_thinking(project):
+    project.expect("""
+        def counts(reply):
+            meta = reply.usage_metadata
+            asked = meta.prompt_token_count or 0
+            answered = max(meta.candidates_token_count or 0, (meta.total_token_count or 0) - asked)
+            return {"output_tokens": answered, "total_tokens": asked + answered}
+    """)
+
+
+def test_a_finding_stands_in_the_adapter_and_not_at_a_later_copy(project):
+    app = """
+        from wire import ask
+
+        def turn(client, ledger):
+            reply = ask(client)
+            ledger.add(output_tokens=reply["output_tokens"], tokens=reply["output_tokens"] + 0)
+    """
+    wire = """
+        def ask(client):
+            meta = client.models.generate_content(model="gemini", contents="hi").usage_metadata
+            return {"output_tokens": meta.candidates_token_count or 0}  # expect: LU108
+    """
+    project.expect(app, wire=wire)
+
+
+def test_a_handler_that_falls_back_on_the_final_message_has_one_fault(project):
+    project.expect("""
+        def relay(client, request):
+            counts = None
+            with client.messages.stream(**request) as stream:
+                for event in stream:
+                    if event.type == "message_start":
+                        first = event.message.usage
+                        counts = {"sent": first.input_tokens, "received": first.output_tokens}  # expect: LU105
+                last = stream.get_final_message().usage
+            return counts or {"sent": last.input_tokens, "received": last.output_tokens}
+    """)

@@ -59,7 +59,11 @@ def check(ev: Evaluation) -> Iterator[Problem]:
 
 
 def _lacks_thinking(one: Judged[Any]) -> bool:
-    return one.dialect.vendor == "google" and Role.OUTPUT in one.added and one.kinds["O"] > 0 and not one.kinds["T"]
+    if one.dialect.vendor != "google" or Role.OUTPUT not in one.added or one.kinds["O"] < 1:
+        return False
+    # In `max(candidates, total - prompt)` the candidates count is only a fallback.
+    alternatives = (formula for formula in one.fact.count.formulas if formula.source is one.source)
+    return not any(formula.kinds(one.dialect)["T"] for formula in alternatives)
 
 
 def _problem(ev: Evaluation, one: Judged[Any], what: str, verb: str) -> Problem:
