@@ -60,6 +60,8 @@ def check(
     `since` what is on no line changed since that git ref. `unsaved` stands in for what is on disk. `only` keeps to
     those of the files that it lists, in the projects that `paths` make.
     """
+    if settings is not None and not isinstance(settings, Settings) and not callable(settings):
+        raise TypeError(f"settings must be a Settings or a Config, not {type(settings).__name__}")
     settings_for = cache((lambda _: settings) if isinstance(settings, Settings) else settings or Config())
     unsaved = {os.path.abspath(path): data for path, data in (unsaved or {}).items()}
     named = absolute(paths)

@@ -28,7 +28,7 @@ _MAX_WORKERS = 8
 #: Neighbouring files share what they parse, so a worker takes several at a time.
 _BATCHES_PER_WORKER = 24
 #: An evaluation leaves only young garbage, and the syntax trees stay. So collect the young, and rarely.
-_COLLECT_AFTER = 200_000
+_COLLECT_AFTER = 1_000_000
 
 
 class _Job:

@@ -31,6 +31,7 @@ _BARE_CALL = re.compile(r"\s*(?:await )?(?!log|print|self\.log)[\w.]+\(")
 _KEYWORD_LINE = re.compile(r"\n[ \t]+(\w+)=(?!=)")
 _HANDED_ALONG = re.compile(r"\n[ \t]+(?!\w*(?:prompt|system|instr|text|content|time|date|now|tool))\w+=[\w.]+,(?=\n)")
 _LONG_CALL = 6
+_ALIAS = re.compile(r"_?[A-Z]\w*\s*[:=]|type ")
 _INDENT = re.compile(r"[ \t]*")
 _IGNORED = frozenset({*keyword.kwlist, "self", "cls", "str", "int", "list", "dict", "len", "get", "append", "f"})
 _WHOLE_REQUEST = re.compile(r"messages$|history|kwargs|params$|request$|^self$")
@@ -189,7 +190,11 @@ class Scent:
         """The statements that bind or change a name, and the loops that may set its order."""
         outline = piece.outline
         text = outline.text
-        start, end = (start, piece.end) if piece.kind == "def" or piece.owner else (0, len(text))
+        # The statements of a script share their names. A constant finds the ones that it uses as definitions.
+        is_script = (
+            piece.kind == "statement" and not piece.owner and not piece.is_constant and not _ALIAS.match(piece.text)
+        )
+        start, end = (0, len(text)) if is_script else (start, piece.end)
         for offset in word_offsets(text, name, start, end):
             if text[offset - 1] == "." or (
                 piece.kind != "def" and (leaf := outline.leaf_at(offset)) and leaf.kind == "def"

@@ -109,3 +109,23 @@ def test_a_handler_that_falls_back_on_the_final_message_has_one_fault(project):
                 last = stream.get_final_message().usage
             return counts or {"sent": last.input_tokens, "received": last.output_tokens}
     """)
+
+
+def test_reads_may_be_priced_as_the_prompt_less_its_uncached_part(project):
+    project.expect("""
+        from anthropic.types import Usage
+
+        def cost(usage: Usage):
+            prompt = usage.input_tokens + (usage.cache_read_input_tokens or 0) + (usage.cache_creation_input_tokens or 0)
+            return (usage.input_tokens * 3 + (prompt - usage.input_tokens) * 0.3 + usage.output_tokens * 15) / 1e6
+    """)
+
+
+def test_a_compatible_server_may_have_fields_of_its_own(project):
+    project.expect("""
+        import requests
+
+        def cached(body):
+            reply = requests.post("https://llm.example/v1/chat/completions", json=body).json()
+            return reply["usage"].get("prompt_tokens"), reply["usage"].get("cached_tokens")
+    """)

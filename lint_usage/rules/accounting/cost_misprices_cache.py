@@ -103,7 +103,9 @@ def _is_what_if(cost: Judged[Sum]) -> bool:
 
 
 def _is_one_rate(terms: list[Term], dialect: Dialect) -> bool:
-    inputs = {term.rate for term in terms if term.role is Role.INPUT}
+    # In `(prompt - uncached) * read_rate` the input count cancels out.
+    cancelled = {term.rate for term in terms if term.role is Role.INPUT and term.sign < 0}
+    inputs = {term.rate for term in terms if term.role is Role.INPUT} - cancelled
     reads = {term.rate for term in terms if term.role is Role.READ}
     if dialect.exclusive:
         return bool(reads) and reads <= inputs

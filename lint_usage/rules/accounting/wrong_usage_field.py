@@ -100,9 +100,16 @@ def _is_mistake(ev: Evaluation, reading: Reading, dialect: Dialect) -> bool:
         # With a total worked out beside it, the wrong name is only a first try.
         sums = (formula for fact in ev.facts(Sum) for formula in fact.count.formulas)
         return not any(formula.source is reading.source and len(formula.terms) > 1 for formula in sums)
+    if reading.field not in ROLES and dialect.path(Role.INPUT) == "prompt_tokens" and not _is_openai_itself(reading):
+        return False  # Many servers speak Chat Completions and add fields of their own.
     if reading.role in CACHE_ROLES:
         return dialect.path(reading.role) is not None
     return reading.field in ROLES and reading.role in (Role.INPUT, Role.OUTPUT)
+
+
+def _is_openai_itself(reading: Reading) -> bool:
+    text = reading.site.piece.file.text
+    return "api.openai.com" in text or ("base_url" not in text and "/chat/completions" not in text)
 
 
 def _without_counterpart(reading: Reading, dialect: Dialect) -> str:

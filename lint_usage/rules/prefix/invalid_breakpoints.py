@@ -75,7 +75,7 @@ def check(ev: Evaluation) -> Iterator[Problem]:
                     tuple((mark.site, "another breakpoint") for mark in marks[:MAX_BREAKPOINTS]),
                 )
     for marker in () if ev.facts(Unmark) else ev.facts(Marker):
-        piling = (loop for loop in reversed(marker.loops) if _piles_up(ev, marker, loop))
+        piling = (loop for loop in marker.loops if _piles_up(ev, marker, loop))
         if loop := next(piling, None):
             yield Problem(
                 marker.site,
