@@ -52,8 +52,9 @@ class Evaluation:
             yield from ((source, attribution) for attribution in self.attributions(source))
 
     def has_own_guard(self, caller: Piece, name: str) -> bool:
-        """Whether the function or method of this name, in the caller's file, catches its own exceptions."""
-        named = (piece for piece in caller.outline.leaves() if piece.name == name)
+        """Whether a function of this name, in the caller's file or one that it imports, catches its own exceptions."""
+        outlines = (caller.outline, *self.project.imports_defining(caller.file.path, name))
+        named = (piece for outline in outlines for piece in outline.leaves() if piece.name == name)
         return any(piece.search(_CATCH_ALL) and not piece.search(_RAISE) for piece in named)
 
     def _attribute(self, source: Source) -> list[Attribution]:

@@ -12,10 +12,11 @@ from typing import Any, Generic, TypeVar
 from lint_usage.analysis.attribution import Attribution, provider_named
 from lint_usage.analysis.counts import CACHE_ROLES, Count, Formula, Reading, Source
 from lint_usage.analysis.evaluator import Evaluation
-from lint_usage.analysis.facts import Comparison, Escape, Slot, Sum
+from lint_usage.analysis.facts import Comparison, Escape, Request, Slot, Sum
 from lint_usage.analysis.joins import count_in
-from lint_usage.analysis.values import Claim, Object, label
+from lint_usage.analysis.values import Claim, Const, Object, is_string, label, options
 from lint_usage.finding import Confidence, Miscount
+from lint_usage.providers.apis import Caching
 from lint_usage.providers.dialects import DETAILS_OBJECTS, KIND_NAMES, ROLES, Dialect, Role
 from lint_usage.providers.sinks import RATE_LIMITER
 from lint_usage.rules.problem import Problem, listed
@@ -246,5 +247,18 @@ def reply_of(source: Source) -> Object | None:
 
 
 def is_cached(ev: Evaluation, source: Source) -> bool:
-    """Whether this usage may already have cache counts: it comes from elsewhere, or the project sets a breakpoint."""
-    return ev.traits.sets_breakpoint or not (reply_of(source) or ev.traits.calls_claude)
+    """Whether this usage may already have cache counts: it comes from elsewhere, or a breakpoint may be on its way."""
+    reply = reply_of(source)
+    if reply and any(request.reply is reply and _is_unmarked(request) for request in ev.facts(Request)):
+        return False
+    return ev.traits.sets_breakpoint or not (reply or ev.traits.calls_claude)
+
+
+def _is_unmarked(request: Request) -> bool:
+    """All of a request is in sight, and it has no breakpoint."""
+    sent = request.reply.options if request.reply else None
+    if not sent or sent.rest or not request.layouts or not request.api or request.api.caching is not Caching.MARKED:
+        return False
+    blocks = [block for layout in request.layouts for block in layout]
+    is_text = all(is_string(one) for one in options(sent.fields.get("system", Const(""))))
+    return is_text and not any(block.breakpoint or block.section in ("unknown", "tools") for block in blocks)

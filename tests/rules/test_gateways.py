@@ -129,3 +129,40 @@ def test_a_compatible_server_may_have_fields_of_its_own(project):
             reply = requests.post("https://llm.example/v1/chat/completions", json=body).json()
             return reply["usage"].get("prompt_tokens"), reply["usage"].get("cached_tokens")
     """)
+
+
+def test_a_recorder_in_another_file_may_have_its_own_guard(project):
+    app = """
+        from store import Tracker
+
+        def chat(work, tracker: Tracker):
+            try:
+                result = work()
+                tracker.record_usage(ok=True)
+            except Exception:
+                tracker.record_usage(ok=False)
+                raise
+            return result
+    """
+    store = """
+        class Tracker:
+            def record_usage(self, ok):
+                try:
+                    self.table.put(ok)
+                except Exception:
+                    pass
+    """
+    project.expect(app, store=store)
+
+
+def test_printing_the_counts_of_an_unmarked_request_loses_nothing_though_others_are_marked(project):
+    project.expect("""
+        def title(client, text):
+            reply = client.messages.create(model="m", messages=[{"role": "user", "content": f"Title for {text}"}])
+            print(reply.usage.input_tokens, reply.usage.output_tokens)
+
+        def answer(client, manual, history):
+            system = [{"type": "text", "text": manual, "cache_control": {"type": "ephemeral"}}]
+            reply = client.messages.create(model="m", system=system, messages=history)
+            print(reply.usage.input_tokens, reply.usage.output_tokens)  # expect: LU105
+    """)

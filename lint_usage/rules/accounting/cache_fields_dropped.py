@@ -92,7 +92,10 @@ def _dropped(
     built_whole = reply is not None and reply.options is not None and not reply.options.rest
     is_diagnostic = only_logged and escape.site.code.partition("(")[0].endswith(DIAGNOSTICS)
     harmless = (
-        not dialect.exclusive or is_diagnostic or (not ev.traits.sets_breakpoint and (only_logged or built_whole))
+        not dialect.exclusive
+        or is_diagnostic
+        or (latent and only_logged)
+        or (not ev.traits.sets_breakpoint and (only_logged or built_whole))
     )
     error = judging.miscount(dialect, dict.fromkeys({*"URWOT"} - {*missing}, 1), "URWOT") if dialect.exclusive else None
     site = slot.site if slot else escape.site
