@@ -209,13 +209,16 @@ def _call_unknown(m: Machine, callee: Object, args: Arguments) -> Value:
     wanted = [piece for piece in m.via.counts if piece.name == callee.name and piece.owner]
     if len(wanted) == 1 and callee.parent and not callee.qualified and not callee.parent.cls:
         # An object of unknown class is asked for the very method whose callers are being evaluated.
-        callee.parent.cls = Class(wanted[0].owner or wanted[0])
+        callee.parent.cls, callee.parent.is_guessed = Class(wanted[0].owner or wanted[0]), True
         return _call_function(m, Function(wanted[0], receiver=callee.parent), args)
     requests.note_prompts(m, callee.name, args, in_project=False)
     if callee.name.lstrip("_")[:1].isupper():
         result = _instance(m, callee, args)
         result.built = not args.spreads
         put_keywords(m, args, result)
+        if callee.dialect:
+            # An SDK's model has its own fields, whatever was unpacked to build it.
+            result.rest = ()
         return result
     result = _result(m, callee, args)
     if m.counting or "cache_control" in args.keywords:

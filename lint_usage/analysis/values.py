@@ -213,6 +213,8 @@ class Object(Mutable):
     foreign = False
     #: The evaluator has seen it constructed, so its fields are all known.
     built = False
+    #: Its class is only a guess from the name of a method. It may be any of several with that method.
+    is_guessed = False
     #: For a call's result, what went in.
     arguments: tuple[Value, ...] = ()
     #: For JSON text, what was encoded.

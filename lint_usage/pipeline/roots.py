@@ -15,7 +15,8 @@ from lint_usage.source.screen import Screen
 
 _BOUND_NAME = re.compile(r"\s*(\w+)\s*(?::[^=\n]+)?\+?=(?!=)")
 _SUMS_COUNTS = re.compile(
-    r"(?i)(?:tok|usage|cost|pric|total|\bin|out)[\w\"'\])]* ?[-+*/]=? ?[\w(\[.\"']*(?:tok|usage|out|rate|pric|\d)"
+    r"(?i)(?:tok|usage|cost|pric|total|\bin|out)[\w\"'\])]*(?:(?:, ?| or )0\))?"
+    r" ?[-+*/]=? ?[\w(\[.\"']*(?:tok|usage|out|rate|pric|\d)"
     r"|(?:cost|price|tracker\.)\w*\(|(?:tok|cost)\w* \+= "
 )
 #: With more trigger words than this in one piece, parsing it is cheaper than following each through the text.
@@ -80,8 +81,14 @@ class Roots:
         return self._scent.at(piece, (at for at, topic in hits if topic is Topic.TOOLS), depth).change
 
     def callers(self, piece: Piece, doing_sums: bool = False) -> list[Piece]:
-        users = (user for user in users_of(self.project, piece) if not doing_sums or computes_with(user, piece.name))
+        users = (user for user in users_of(self.project, piece) if not doing_sums or self._leads_to_sums(user, piece))
         return list(dict.fromkeys(map(_as_root, islice(users, _MAX_CALLERS))))
+
+    def _leads_to_sums(self, user: Piece, piece: Piece) -> bool:
+        if computes_with(user, piece.name):
+            return True
+        above = users_of(self.project, user)[:_MAX_CALLERS] if _hands_back(user, piece.name) else ()
+        return any(map(_does_sums, above))
 
     def suppliers(self, piece: Piece, parameter: str) -> list[Piece]:
         """The callers that may pass a changing value for a parameter."""
@@ -119,7 +126,20 @@ def computes_with(user: Piece, name: str) -> bool:
     """Whether a caller does sums on counts, unpacks a function's result, or keeps it from one turn to the next."""
     kept = re.search(rf"(?:\+=|self\.\w+ =|usage\w* =) (?:await )?[\w.]*{name}\(", user.text)
     unpacked = re.search(rf", \w+\)? = (?:await )?[\w.]*\b{name}\(", user.text)
-    return bool((kept and "for " in user.text[: kept.start()]) or unpacked or user.search(_SUMS_COUNTS))
+    return bool((kept and "for " in user.text[: kept.start()]) or unpacked or _does_sums(user))
+
+
+def _does_sums(piece: Piece) -> bool:
+    """A statement of a script goes on in the statements after it."""
+    if piece.kind == "def" or piece.owner or piece.is_constant:
+        return piece.search(_SUMS_COUNTS) is not None
+    return any(piece.outline.find(_SUMS_COUNTS, piece.start, piece.end + _LONG))
+
+
+def _hands_back(user: Piece, name: str) -> bool:
+    """Whether a short caller returns a function's result as it is, for its own callers to do sums on."""
+    pattern = rf"return (?:await )?[\w.]*\b{name}\(|\b(\w+) = [^\n]*\b{name}\([\s\S]*return \1\n"
+    return len(user.text) < _LONG // 2 and re.search(pattern, user.text + "\n") is not None
 
 
 def _as_root(piece: Piece) -> Piece:

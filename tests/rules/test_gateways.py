@@ -166,3 +166,53 @@ def test_printing_the_counts_of_an_unmarked_request_loses_nothing_though_others_
             reply = client.messages.create(model="m", system=system, messages=history)
             print(reply.usage.input_tokens, reply.usage.output_tokens)  # expect: LU105
     """)
+
+
+def test_one_providers_reply_is_not_taken_into_anothers_class(project):
+    app = """
+        import openai
+
+        def step(adapter, request):
+            data = openai.OpenAI().chat.completions.create(**request).model_dump()
+            counts = adapter.convert(data)
+            return counts["sent"] + counts["tokens_out"]
+    """
+    claude = """
+        from anthropic.types import Message
+
+        class Adapter:
+            def convert(self, data):
+                usage = Message(**data).usage
+                cached = (usage.cache_read_input_tokens or 0) + (usage.cache_creation_input_tokens or 0)
+                return {"sent": usage.input_tokens + cached, "tokens_out": usage.output_tokens}
+    """
+    project.expect(app, claude=claude)
+
+
+def test_counts_are_followed_through_a_wrapper_that_only_returns_them(project):
+    client = """
+        def ask(api, request):
+            usage = api.messages.create(**request).usage
+            return {
+                "input": usage.input_tokens,
+                "output": usage.output_tokens,
+                "read": usage.cache_read_input_tokens or 0,
+                "written": usage.cache_creation_input_tokens or 0,
+            }
+    """
+    wrapper = """
+        from client import ask
+
+        def process(api, request):
+            result = ask(api, request)
+            result["kind"] = "answer"
+            return result
+    """
+    app = """
+        from wrapper import process
+
+        def spent(api, request):
+            counts = process(api, request)
+            return (counts.get("input", 0) * 3 + counts.get("output", 0) * 15) / 1e6  # expect: LU104
+    """
+    project.expect(app, client=client, wrapper=wrapper)

@@ -30,7 +30,9 @@ def build(problem: Problem, ev: Evaluation) -> Fix:
     tests = _tests(code, reads.read_of(code, reading))
     edits += (code.replace(name, name.value.replace(reading.field, field)) for name in tests)
     is_safe = all(reads.has_one_type(code, ev, one, attribution) and _means_the_same(ev, one, dialect) for one in alike)
-    return Fix(f"read {field}", tuple(edits), is_safe)
+    # If only a caller shows the provider, another caller may need the name as it is.
+    is_shown_here = attribution.evidence is not None and attribution.evidence.piece is reading.site.piece
+    return Fix(f"read {field}", tuple(edits), is_safe and is_shown_here)
 
 
 def _renamed(code: Code, read: reads.Read, field: str, dialect: Dialect) -> list[Edit]:

@@ -37,7 +37,7 @@ from collections.abc import Iterator
 from lint_usage.analysis.counts import CACHE_ROLES, Reading
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Sum
-from lint_usage.analysis.values import label
+from lint_usage.analysis.values import Object, label
 from lint_usage.providers.dialects import DIALECTS, ROLES, Dialect, Role
 from lint_usage.rules.judging import is_feasible, trace
 from lint_usage.rules.problem import Problem
@@ -49,6 +49,8 @@ def check(ev: Evaluation) -> Iterator[Problem]:
         dialect = attribution.dialect
         if not attribution.by_origin or dialect.vendor == "other":
             continue
+        if any(isinstance(frame.receiver, Object) and frame.receiver.is_guessed for frame in source.frame.chain()):
+            continue  # This reply may never get to this provider's class.
         possible = {path for one in _family(dialect) for path in one.fields}
         named = [reading for reading in source.readings if not reading.implicit]
         right = {reading.role for reading in named if reading.field in possible}
