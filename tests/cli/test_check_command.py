@@ -130,13 +130,19 @@ def test_help_and_version(project):
     assert project.run("--version").stdout.startswith("lint-usage 0.")
 
 
+def modules_loaded_by(*arguments):
+    command = [COMMAND[0], "-X", "importtime", *arguments]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    return {line.rpartition("|")[2].strip() for line in imports.splitlines()}
+
+
 def test_an_unrelated_file_imports_nothing_heavy(project):
     project.write("app.py", "print(1)\n")
-    command = [COMMAND[0], "-X", "importtime", *COMMAND[1:], "app.py"]
-    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
+    loaded = modules_loaded_by(*COMMAND[1:], "app.py")
     assert "click" in loaded
-    assert not loaded & {"libcst", "tomllib", "tomli", "json", "subprocess", "difflib"}
+    # On Python 3.10, click itself brings in subprocess.
+    ours = loaded - modules_loaded_by("-c", "import click")
+    assert not ours & {"libcst", "tomllib", "tomli", "json", "subprocess", "difflib"}
 
 
 def test_the_python_api(project):
