@@ -121,9 +121,10 @@ class _Session:
         if not paths:
             return
         old, changed = self.report, set(paths)
-        # A finding that only passes through a changed file is found most surely from the file that it stands in.
-        homes = {one.span.path for one in old.findings if not changed.isdisjoint(span.path for span in one.trace)}
-        new = self._run({**self._unsaved, **self.contents}, sorted(changed | homes))
+        # A finding that passes through a changed file may live on by way of any other file on its trace.
+        traces = ({one.span.path, *(span.path for span in one.trace)} for one in old.findings)
+        affected = changed.union(*(trace for trace in traces if not changed.isdisjoint(trace)))
+        new = self._run({**self._unsaved, **self.contents}, sorted(affected))
         self.report = replace(
             old,
             findings=_updated(old.findings, new.findings, changed),

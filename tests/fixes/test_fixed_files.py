@@ -174,3 +174,28 @@ def test_a_fix_that_does_not_clear_its_finding_is_taken_back(project):
 
     assert fix_files(run, unsafe=False, write=True).fixed == 1
     assert path.read_text() == FIXED + stubborn
+
+
+def test_every_source_of_a_fault_is_checked_again_once_one_is_fixed(project):
+    project.write("prices.py", 'def cost(sent, said, rates):\n    return sent * rates["in"] + said * rates["out"]\n')
+    caller = """\
+from google import genai
+from prices import cost
+
+def ask(rates):
+    usage = genai.Client().models.generate_content(model="gemini-2.5-pro", contents="").usage_metadata
+    said = usage.candidates_token_count or 0
+    paid = cost(usage.prompt_token_count or 0, said, rates)
+"""
+    project.write("priced.py", f"{caller}    return paid\n")
+    recorded = project.write("recorded.py", f'{caller}    return paid, {{"output_tokens": said}}\n')
+    asked = []
+
+    def run(unsaved, only):
+        asked.append([os.path.basename(path) for path in only or ()])
+        return check(unsaved=unsaved, only=only)
+
+    outcome = fix_files(run, unsafe=True, write=True)
+    assert "thoughts_token_count" in recorded.read_text()
+    assert asked[1] == ["priced.py", "prices.py", "recorded.py"]
+    assert [os.path.basename(finding.span.path) for finding in outcome.report.findings] == ["prices.py"]
