@@ -68,7 +68,9 @@ class _Session:
     def _rounds(self) -> dict[str, list[Finding]]:
         """One fault is one finding, so its further places only show once the first is fixed."""
         for _ in range(_MAX_ROUNDS):
-            self._check_again([path for path, findings in self._pending().items() if self._apply(path, findings)])
+            if not (pending := self._pending()):
+                break
+            self._check_again([path for path, findings in pending.items() if self._apply(path, findings)])
         return self._pending()
 
     def save(self) -> None:
@@ -122,8 +124,7 @@ class _Session:
             return
         old, changed = self.report, set(paths)
         # A finding that passes through a changed file may live on by way of any other file on its trace.
-        traces = ({one.span.path, *(span.path for span in one.trace)} for one in old.findings)
-        affected = changed.union(*(trace for trace in traces if not changed.isdisjoint(trace)))
+        affected = changed.union(*(files for files in map(_files, old.findings) if files & changed))
         new = self._run({**self._unsaved, **self.contents}, sorted(affected))
         self.report = replace(
             old,
@@ -137,13 +138,17 @@ def _edits(finding: Finding) -> tuple[Edit, ...]:
     return finding.fix.edits if finding.fix else ()
 
 
+def _files(finding: Finding) -> set[str]:
+    return {span.path for span in finding.trace}
+
+
 def _likeness(finding: Finding) -> object:
     """What stays the same about a finding and its fix from round to round, while other fixes move the lines."""
     return finding.span.path, finding.span.column, finding.message, tuple(edit.content for edit in _edits(finding))
 
 
 def _updated(old: list[Finding], new: list[Finding], changed: set[str]) -> list[Finding]:
-    untouched = (finding for finding in old if changed.isdisjoint(span.path for span in finding.trace))
+    untouched = (finding for finding in old if changed.isdisjoint(_files(finding)))
     by_place = {(finding.span, finding.code): finding for finding in (*untouched, *new)}
     return [by_place[place] for place in sorted(by_place)]
 
