@@ -62,7 +62,8 @@ def _has_no_cache(m: Machine, source: Source) -> bool:
         return True
     piece = source.frame.piece
     place = f"{os.path.relpath(piece.file.path, m.project.root)} {piece.qualified_name}"
-    return "embed" in place.lower() and all(reading.role is not Role.OUTPUT for reading in source.readings)
+    is_ahead = "embed" in place.lower() or "count_tokens" in piece.name
+    return is_ahead and all(reading.role is not Role.OUTPUT for reading in source.readings)
 
 
 def _by_names(m: Machine, traits: Traits, source: Source) -> list[Attribution]:

@@ -63,7 +63,10 @@ SYSTEM_TEMPLATE = "SystemMessagePromptTemplate.from_template"
 #: A keyword, attribute, constant or function with such a name holds a system prompt.
 SYSTEM_NAME = re.compile(r"(?:^|_)(?:system_(?:prompt|message|instruction)s?|sys_prompt)(?:$|_)", re.IGNORECASE)
 #: Such a name is about a system prompt, but does not hold its text.
-NOT_PROMPT_TEXT = re.compile(r"_(id|path|file|hash|key|role|name|at|time|version|tokens|len|length)s?$", re.IGNORECASE)
+NOT_PROMPT_TEXT = re.compile(
+    r"_(id|path|file|hash|key|role|name|at|time|version|tokens|len|length)s?$|^_*(is|has|supports?|preserves?|skip)_",
+    re.IGNORECASE,
+)
 #: A value with such a name, or none at all, may be long enough to be worth caching.
 LONG_TEXT = re.compile(
     r"prompt|system|instr|descr|persona|context|rule|polic|manual|doc|templ|text|content|know|memor|skill|guide"

@@ -40,10 +40,17 @@ class Trigger:
         for match in ahead.finditer(text, first):
             start = match.start()
             if not behind or behind.search(text, max(0, start - _LOOK_BEHIND), start):
-                yield start
+                if self.topic is not Topic.PROMPTS or not caching.NOT_PROMPT_TEXT.search(_word_at(text, start)):
+                    yield start
+
+
+def _word_at(text: str, offset: int) -> str:
+    words = _WORD.finditer(text, max(0, offset - _LOOK_BEHIND))
+    return next((word[0] for word in words if word.end() > offset), "")
 
 
 _LOOK_BEHIND = 40
+_WORD = re.compile(r"\w+")
 _QUOTE = "[\"']"
 _ASSIGNED = r"\w*\s*(?::[^=\n]+)?\+?=(?!=)"
 #: As a keyword, or a key that is given a value.
@@ -120,22 +127,26 @@ _CHANGING_CALLS = (
     *changing.RANDOM_CALLS,
     *changing.PER_PROCESS_CALLS,
     *changing.LISTING_CALLS,
-    *changing.LISTING_METHODS,
     *changing.COMPLETION_ORDER_CALLS,
     *changing.JSON_ENCODERS,
+    "time.strftime",
 )
-#: Calls, names and syntax that may make a changing value.
-CHANGING_WORDS = frozenset({"set", "frozenset", "strftime", *(call.rpartition(".")[2] for call in _CHANGING_CALLS)})
-CHANGING_NAME = re.compile(
-    "|".join((changing.REQUEST_VALUE.pattern, "^(?:random|secrets|add_datetime_to_.*)$")),
-    re.IGNORECASE,
-)
-CHANGING_SYNTAX = re.compile(
-    r"""\{(?:
-        (?<![\w"'{]\{)\s*(?:(?:"[^"\n]*"|'[^'\n]*'|[\w.]+)\s*,|[^\n:{}]*\sfor\s)  # A set display.
-        | [\w.]*(?:user|customer|member|session|conversation|thread)[\w.\["']*(?:id|name|email)  # In a template.
-    )
-    | now[(),] | add_datetime_to_\w+=True | [sS]et\[ | user(?:\.|\[["'])(?:id|\w*name|email|permissions|roles?)\b
-    """,
+#: These are also common names for methods that do something else.
+_AMBIGUOUS = frozenset({"id", "hash", "walk", "strftime"})
+_LAST_NAMES = {call.rpartition(".")[2] for call in _CHANGING_CALLS}
+_SET_TYPES = r"(?:frozenset|set|(?:Frozen|Abstract)?Set)"
+
+#: Matched against one name, with the name before it and the bracket after it.
+CHANGING_CALL = re.compile(
+    rf"""\b(?:{"|".join(sorted({*_LAST_NAMES - _AMBIGUOUS, *changing.LISTING_METHODS}))})\(
+    | ^(?:os\.|time\.)?(?:{"|".join(sorted(_AMBIGUOUS))})\(
+    | \.(?:utc)?now$
+    | ^{_SET_TYPES}[(\[](?<!frozenset\((?=\)))""",
     re.VERBOSE,
 )
+CHANGING_NAME = re.compile(rf"{changing.REQUEST_VALUE.pattern}|^(?:random|secrets)$", re.IGNORECASE)
+SET_TYPE = re.compile(rf"(?:\w+\.|Optional\[)*{_SET_TYPES}\b")
+CLOCK_SWITCH = re.compile(rf"(?:{'|'.join(caching.CLOCK_SWITCHES)})=True")
+#: A user's value in a field of a template, and as a member anywhere.
+USER_FIELD = re.compile(r"""\s*[\w.]*(?:user|customer|member|session|conversation|thread)[\w.\["']*(?:id|name|email)""")
+USER_MEMBER = re.compile(r"""user(?:\.|\[["'])(?:id|\w*name|email|permissions|roles?)\b""")

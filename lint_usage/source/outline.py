@@ -170,7 +170,7 @@ class Outline:
     def is_code(self, offset: int) -> bool:
         """False in a triple-quoted string and on a line that is all comment."""
         line = self.text[max(self.text.rfind("\n", max(0, offset - 300), offset), offset - 300, 0) : offset]
-        return not self._in_long_string(offset) and not line.lstrip().startswith("#")
+        return not self.in_long_string(offset) and not line.lstrip().startswith("#")
 
     def header_end(self, start: int, end: int) -> int:
         """The offset after the colon that ends the header of a compound statement."""
@@ -184,7 +184,7 @@ class Outline:
         elif whole := indented or _INLINE_BODY.match(self.text, start, end):
             yield Piece(self, owner, "statement", "", whole.start("line"), whole.start("line"), end)
 
-    def _in_long_string(self, offset: int) -> bool:
+    def in_long_string(self, offset: int) -> bool:
         return bisect_right(self._string_edges, offset) % 2 == 1
 
     def _cuts(self, start: int, end: int, indent: str) -> Iterator[int]:
@@ -195,7 +195,7 @@ class Outline:
             if self.statement_rows is not None:
                 if self.file.row_at(cut) in self.statement_rows:
                     yield cut
-            elif cut >= known and not self._in_long_string(line.start()):
+            elif cut >= known and not self.in_long_string(line.start()):
                 known = self._logical_line_from(cut, known, end)
                 if known == cut:
                     yield cut
@@ -209,7 +209,7 @@ class Outline:
             return cut
         # A method's first line is as sure a start, and spares us the rest of a long class.
         method = text.rfind("\n    def ", known, cut)
-        if method >= 0 and not self._in_long_string(method):
+        if method >= 0 and not self.in_long_string(method):
             known = method + 1
         if lexing.is_plainly_complete(text[known:cut]):
             return cut
@@ -246,4 +246,4 @@ class Outline:
     def _guards_definitions(self, start: int, end: int) -> bool:
         """Whether this is an `if` or `try` around definitions, which then count as if they stood alone."""
         inner = _INNER_DEFINITION.finditer(self.text, start, end) if _BRANCHING.match(self.text, start) else ()
-        return any(not self._in_long_string(definition.start()) for definition in inner)
+        return any(not self.in_long_string(definition.start()) for definition in inner)

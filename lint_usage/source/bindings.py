@@ -1,0 +1,121 @@
+"""Finds, without parsing, the statements of a piece that set each name and those that give its result."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+
+from lint_usage.source.outline import Outline, Piece
+
+#: A stretch of a file's text.
+Extent = tuple[int, int]
+
+_PLACE = r"\w+(?:\.\w+|\[[^\n=]*?\])*"
+_STATEMENT = re.compile(
+    rf"""(?:\n|\A|;)[ \t]*(?:(?:(?:el)?if|else|try|with|while)\b[^\n\#]*?:[ ]+(?=\w))?(?:await[ ]|async[ ])?(?:
+        (?P<result>return|yield)\b
+        | def[ ]+(?P<nested>\w+)
+        | for[ ](?P<walked>[^\n]*?)[ ]in\b
+        | (?P<call>{_PLACE}\(\w*)(?![^\n]*,\n)
+        | (?P<targets>\(?{_PLACE}(?:[ ]*,[ ]*\*?{_PLACE})*\)?(?:[ ]=[ ]\w+(?=[ ]=[ ]))*)
+          (?:[ ]*:[^=\n"']+=|[ ]+[-+|]?=|[-+|]?=(?![^\n]*,\n))(?!=)
+    )""",
+    re.VERBOSE,
+)
+_NAMED_INLINE = re.compile(r"(?: as (\w+)| :=)")
+_LAST_WORD = re.compile(r"\w+\Z")
+_TARGET = re.compile(r"(?<![\w.\[\"'])(?:self\.)?\w+")
+_CHANGES_ITS_OBJECT = re.compile(r"\.(?:append|extend|insert|update|write|add\w*|set\w*|with\w*)$")
+_LOGS = ("log", "_log", "print", "self.log", "verbose_")
+_ALIAS = re.compile(r"_?[A-Z]\w*\s*[:=]|type ")
+_INDENT = re.compile(r"[ \t]*")
+_HEADER_END = re.compile(r":[ \t]*(?:#.*)?\n")
+
+
+class Bindings:
+    """Each is given by an offset on its first line."""
+
+    def __init__(self, pieces: list[Piece]) -> None:
+        #: By name, or by `self.name`.
+        self.stores: dict[str, list[int]] = {}
+        #: The loops and `with` statements, of which only the header counts.
+        self.headers: set[int] = set()
+        #: The stores that add to a value, in an order which the loops around them may set.
+        self.growing: set[int] = set()
+        self.loops: list[int] = []
+        #: The `return` and `yield` statements, by the nested function that they are in, or under "".
+        self.results: dict[str, list[int]] = {"": []}
+        for piece in pieces:
+            self._read(piece)
+
+    def _read(self, piece: Piece) -> None:
+        text, start = piece.outline.text, piece.header_end if piece.kind == "def" else max(piece.start - 1, 0)
+        nested, nested_end = "", 0
+        for match in _STATEMENT.finditer(text, start, piece.end):
+            kind = match.lastgroup or ""
+            code, offset = match[kind], match.start(kind)
+            if kind == "targets":
+                self._store(code, offset)
+                if code[-1] == "]" or match[0][-2] == "+":
+                    self.growing.add(offset)
+            elif kind == "call":
+                callee, _, first = code.rpartition("(")
+                if _CHANGES_ITS_OBJECT.search(callee):
+                    self._store(callee, offset)
+                    self.growing.add(offset)
+                if not callee.startswith(_LOGS):
+                    self._store(first, offset)
+            elif kind == "walked":
+                self._store(code, offset)
+                self.headers.add(offset)
+                self.loops.append(offset)
+            elif kind == "result":
+                self.results[nested if offset < nested_end else ""].append(offset)
+            elif offset >= nested_end:
+                self._store(code, offset)
+                self.headers.add(offset)
+                nested, nested_end = code, extent_at(piece, offset)[1]
+                self.results.setdefault(nested, [])
+        for match in _NAMED_INLINE.finditer(text, start, piece.end):
+            before = _LAST_WORD.search(text, max(start, match.start() - 60), match.start())
+            self._store(match[1] or (before[0] if before else ""), match.start())
+            self.headers.add(match.start())
+
+    def _store(self, targets: str, offset: int) -> None:
+        for name in (targets,) if targets.isidentifier() else _TARGET.findall(targets):
+            self.stores.setdefault(name, []).append(offset)
+
+    def extent(self, piece: Piece, offset: int) -> Extent:
+        start, end = extent_at(piece.outline.leaf_at(offset) or piece if piece.kind != "def" else piece, offset)
+        header = _HEADER_END.search(piece.outline.text, offset, end) if offset in self.headers else None
+        return start, header.start() if header else end
+
+
+def bindings_of(piece: Piece) -> Bindings:
+    """The statements of a script share their names. A constant finds the ones that it uses as definitions."""
+    is_script = piece.kind == "statement" and not piece.owner and not piece.is_constant and not _ALIAS.match(piece.text)
+    memo = piece.outline.memo if is_script else piece.memo
+    if Bindings not in memo:
+        memo[Bindings] = Bindings(_script(piece.outline) if is_script else [piece])
+    bindings: Bindings = memo[Bindings]
+    return bindings
+
+
+def _script(outline: Outline) -> list[Piece]:
+    return [piece for piece in outline.pieces if piece.kind == "statement"]
+
+
+@cache
+def _next_statement(indent: int) -> re.Pattern[str]:
+    return re.compile(rf"\n[ \t]{{0,{indent}}}[^\s)\]}}#]")
+
+
+def extent_at(piece: Piece, offset: int) -> Extent:
+    """From the line of an offset to the end of all that is indented under it."""
+    outline = piece.outline
+    start = outline.text.rfind("\n", 0, offset) + 1
+    indent = _INDENT.match(outline.text, start)
+    for end in _next_statement(indent.end() - start if indent else 0).finditer(outline.text, offset, piece.end):
+        if not outline.in_long_string(end.start()):
+            return start, end.start()
+    return start, piece.end

@@ -1,0 +1,77 @@
+"""Finds, without parsing, the pieces that a name may refer to."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+
+from lint_usage.source.outline import Outline, Piece
+from lint_usage.source.project import Project
+
+_STORED_ON_SELF = re.compile(
+    r"""self\.(\w+)(?:\[[^\n]*\]|\.\w+)*?
+    (?: (?:(?:\s*,\s*[\w.]+)+\)?)?[ ]*(?::[^=\n]+)?[-+|:]?=(?!=)
+      | \.(?:append|extend|insert|update|add\w*|set\w*|with\w*)\( )""",
+    re.VERBOSE,
+)
+_ASSIGNED = re.compile(r"^[ \t]*(\w+)(?:[ \t]*(?::[^=\n]+)?[+|]?=(?!=)|[.\[,])", re.MULTILINE)
+_MAX_MEANINGS = 6
+_MAX_REEXPORTS = 2
+
+
+class Meanings:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self.of_member = cache(self._of_member)
+        self.of_global = cache(self._of_global)
+
+    def _of_member(self, outline: Outline, owner: Piece | None, name: str) -> list[Piece]:
+        """What `anything.name` may mean in a class: something in its file, or in one that it imports."""
+        found = _members(outline).get(name, [])
+        if not any(piece.owner is owner for piece in found):
+            for there in self._project.imports_defining(outline.file.path, name):
+                named = _members(there).get(name, ())
+                found = found + [one for one in named if one.name == name or name.isupper() or _inherits(owner, one)]
+        hooks = [hook for piece in found if piece.owner is owner for hook in self._project.overrides(piece)]
+        return [*hooks, *found][:_MAX_MEANINGS]
+
+    def _of_global(self, outline: Outline, name: str, hops: int = 0) -> list[Piece]:
+        if piece := outline.definitions.get(name):
+            return [piece] if piece.kind == "def" else []
+        if found := _globals(outline).get(name):
+            return found
+        source = self._project.import_source(outline.file.path, name) if hops <= _MAX_REEXPORTS else None
+        there = self._project.outline(source[0]) if source else None
+        return self.of_global(there, source[1], hops + 1) if there and source else []
+
+
+def _inherits(cls: Piece | None, member: Piece) -> bool:
+    return bool(cls and member.owner and member.owner.name in cls.base_names)
+
+
+def _assigned(statement: Piece) -> list[str]:
+    if statement.text.lstrip().startswith(("if ", "try:", "with ", "for ")):
+        return _ASSIGNED.findall(statement.text)
+    return [first[1]] if (first := _ASSIGNED.match(statement.text)) else []
+
+
+def _globals(outline: Outline) -> dict[str, list[Piece]]:
+    if _globals not in outline.memo:
+        index = outline.memo[_globals] = {}
+        for piece in outline.pieces:
+            for name in dict.fromkeys(_assigned(piece)) if piece.kind == "statement" else ():
+                index.setdefault(name, []).append(piece)
+    found: dict[str, list[Piece]] = outline.memo[_globals]
+    return found
+
+
+def _members(outline: Outline) -> dict[str, list[Piece]]:
+    """By name: the functions and statements that define it, and the methods that store it on `self`."""
+    if _members not in outline.memo:
+        index = outline.memo[_members] = {}
+        for piece in outline.leaves():
+            names = (piece.name, *_STORED_ON_SELF.findall(piece.text)) if piece.name else _assigned(piece)
+            for name in dict.fromkeys(names):
+                index.setdefault(name, []).append(piece)
+    found: dict[str, list[Piece]] = outline.memo[_members]
+    return found
