@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 from lint_usage.analysis import classes, usage
 from lint_usage.analysis.changes import Changing, transformed
@@ -22,6 +22,7 @@ from lint_usage.analysis.values import (
     UNKNOWN,
     Class,
     Const,
+    Either,
     Items,
     Module,
     Mutable,
@@ -42,7 +43,10 @@ from lint_usage.source.parsing import Site
 
 def member(m: Machine, owner: Value, name: str, site: Site, how: str = "attribute") -> Value:
     """`owner.name` or `owner[name]`. MISSING is among the options where a dict may lack the key."""
-    found = each(owner, lambda one: _member(m, one, name, site, how))
+    if owner.resolved is None and type(owner) is not Either:
+        found = _member(m, owner, name, site, how)
+    else:
+        found = each(owner, lambda one: _member(m, one, name, site, how))
     if name in ROLES and any(count_in(getattr(one, "fields", {}).get(name, MISSING)) for one in options(owner)):
         m.given_own_counts.add(site.piece)
     return found
@@ -106,7 +110,7 @@ def _unstored_member(m: Machine, owner: Object, name: str, site: Site, how: str)
         return external(f"{owner.qualified}.{name}", site)
     if usage.may_be_field(owner, name):
         stored = owner.fields.get(name)
-        if (forced := m.force(owner)) is not owner or owner.fields.get(name) is not stored:
+        if (forced := m.force_for_counts(owner)) is not owner or owner.fields.get(name) is not stored:
             if owner.tested:
                 # The test was made before it was known what the object is.
                 for one in options(forced):
@@ -255,6 +259,7 @@ def note_entry(m: Machine, owner: Mutable, key: str, value: Value, site: Site) -
         m.candidates.append(("system", value, site))
 
 
+@cache
 def names_system_prompt(name: str) -> bool:
     return bool(caching.SYSTEM_NAME.search(name)) and not caching.NOT_PROMPT_TEXT.search(name)
 

@@ -27,8 +27,7 @@ def annotated(m: Machine, value: Object, annotation: cst.BaseExpression) -> Obje
     def resolve() -> Value:
         if earlier and (found := m.force(earlier())) is not value:
             return found
-        with m.aside(frame):
-            return _apply(m, value, annotation)
+        return m.aside(frame, _apply, m, value, annotation)
 
     value.annotation, value.resolve = annotation, resolve
     return value

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from lint_usage.analysis import classes
@@ -130,8 +131,8 @@ def _depends_on_model(m: Machine, source: Source) -> bool:
         return True
     if holder.name == MODEL_DEPENDENT_PLACES[0]:
         return True
-    imported = m.project.imported_modules(source.frame.piece.file.path)
-    uses_framework = any(is_within(name, MODEL_DEPENDENT_MODULES[:1]) for name in imported)
+    imported = m.project.imports.modules(source.frame.piece.file.path)
+    uses_framework = MODEL_DEPENDENT_MODULES[0] in imported
     return uses_framework and not any(link.api for link in lineage) and "inputTokens" in source.names
 
 
@@ -170,6 +171,7 @@ def _each_dialect(m: Machine, traits: Traits, source: Source, names: set[str]) -
     return [Attribution(dialect, Confidence.MEDIUM, one_of_several=True) for dialect in dict.fromkeys(chosen.values())]
 
 
+@cache
 def provider_named(name: str) -> list[Dialect]:
     """The dialects of the one provider that a name mentions."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _CONVERSION_TARGET.sub(" ", name).replace("OpenAI", " openai "))
@@ -213,8 +215,8 @@ def _named_nearby(m: Machine, traits: Traits, source: Source) -> list[Dialect]:
         return named
     if _may_be_own_dict(source) and traits.fills_input_tokens:
         return []  # Imports say little about a dict in a project that makes such dicts itself.
-    imported = m.project.imported_modules(source.frame.piece.file.path)
-    found = [dialect for dialect in DIALECTS.values() if any(is_within(name, dialect.modules) for name in imported)]
+    imported = m.project.imports.modules(source.frame.piece.file.path)
+    found = [dialect for dialect in DIALECTS.values() if not imported.isdisjoint(dialect.modules)]
     return found if len({dialect.exclusive for dialect in found}) == 1 else []
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import cache
 
 import libcst as cst
 
@@ -31,6 +30,7 @@ from lint_usage.source.parsing import tree_of
 
 _DECLARATION = re.compile(r"\s*(\w+)\s*(?::|=(?!=))")
 _PROPERTY = re.compile(r"@[\w.]*property\b")
+_STORE = re.compile(r"self\.(\w+)\s*(?:(?::[^=\n]+)?\+?=(?!=)|\.(?:append|extend|add|insert)\()")
 _LONG_SIGNATURE = 700
 _MAX_ANCESTORS = 12
 _MAX_STORING_METHODS = 4
@@ -41,9 +41,9 @@ def bases(m: Machine, piece: Piece) -> list[Value]:
         m.memo[bases, piece] = []
         node = tree_of(piece).statements[0]
         assert isinstance(node, cst.ClassDef)
-        with m.aside(Frame(piece, m.module_scope(piece))):
-            named = (base.value.value if isinstance(base.value, cst.Subscript) else base.value for base in node.bases)
-            m.memo[bases, piece] = [m.force(m.eval(base)) for base in named]
+        named = (base.value.value if isinstance(base.value, cst.Subscript) else base.value for base in node.bases)
+        frame = Frame(piece, m.module_scope(piece))
+        m.memo[bases, piece] = m.aside(frame, lambda: [m.force(m.eval(base)) for base in named])
     found: list[Value] = m.memo[bases, piece]
     return found
 
@@ -101,8 +101,7 @@ def declared_value(m: Machine, piece: Piece, name: str) -> Value:
     if (declared_value, statement) not in m.memo:
         m.memo[declared_value, statement] = UNKNOWN
         scope = Scope(m.module_scope(statement))
-        with m.aside(Frame(statement, scope, once=True)):
-            m.run(tree_of(statement).statements)
+        m.aside(Frame(statement, scope, once=True), m.run, tree_of(statement).statements)
         m.memo[declared_value, statement] = scope.fields.get(name, UNKNOWN)
     value: Value = m.memo[declared_value, statement]
     return value
@@ -132,9 +131,15 @@ def instance_member(m: Machine, instance: Object, name: str) -> Value:
     return MISSING if value is NOTHING else value
 
 
-@cache
-def _stores(name: str) -> re.Pattern[str]:
-    return re.compile(rf"self\.{re.escape(name)}\s*(?:(?::[^=\n]+)?\+?=(?!=)|\.(?:append|extend|add|insert)\()")
+def _storing_methods(cls: Piece) -> dict[str, dict[Piece, None]]:
+    """For each attribute, the methods that store to it."""
+    if _storing_methods not in cls.memo:
+        index = cls.memo[_storing_methods] = {}
+        for store in cls.outline.find(_STORE, cls.start, cls.end):
+            if (piece := cls.outline.leaf_at(store.start())) and piece.kind == "def":
+                index.setdefault(store[1], {})[piece] = None
+    found: dict[str, dict[Piece, None]] = cls.memo[_storing_methods]
+    return found
 
 
 def _stored(m: Machine, instance: Object, name: str) -> Value:
@@ -146,8 +151,7 @@ def _stored(m: Machine, instance: Object, name: str) -> Value:
         m.memo[_stored, instance] = m.memo[_stored, twin] = twin, set()
     twin, done = m.memo[_stored, instance]
     for cls in ancestry(m, instance.cls.piece):
-        places = (match.start() for match in cls.outline.find(_stores(name), cls.start, cls.end))
-        storing = [piece for piece in dict.fromkeys(map(cls.outline.leaf_at, places)) if piece and piece.kind == "def"]
+        storing = _storing_methods(cls).get(name, {})
         for piece in sorted(storing, key=lambda piece: not piece.name.endswith("init__"))[:_MAX_STORING_METHODS]:
             if piece not in done and not _only_keeps_argument(piece, name):
                 done.add(piece)
@@ -173,5 +177,5 @@ def _only_keeps_argument(piece: Piece, name: str) -> bool:
 
 
 def _run_on(m: Machine, twin: Object, piece: Piece) -> None:
-    with m.aside(Frame(piece, m.module_scope(piece), depth=m.frame.depth + 1)):
-        m.fork(lambda: m.syntax.invoke(m, Function(piece, receiver=twin), None), lambda: None)
+    frame = Frame(piece, m.module_scope(piece), depth=m.frame.depth + 1)
+    m.aside(frame, m.maybe, lambda: m.syntax.invoke(m, Function(piece, receiver=twin), None))

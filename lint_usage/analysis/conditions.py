@@ -11,7 +11,7 @@ from lint_usage.analysis.annotations import take_dialect
 from lint_usage.analysis.arithmetic import is_window
 from lint_usage.analysis.facts import Comparison
 from lint_usage.analysis.joins import count_in
-from lint_usage.analysis.machine import Machine
+from lint_usage.analysis.machine import Machine, Path
 from lint_usage.analysis.names import constant
 from lint_usage.analysis.sequences import exact_elements
 from lint_usage.analysis.values import (
@@ -42,8 +42,8 @@ def _claimed(kind: str, subject: Value, other: Value = UNKNOWN, truth: bool | No
 
 
 def _agreed(value: Value, decide: Callable[[Value], bool | None]) -> bool | None:
-    verdicts = {None if isinstance(one, Loose) else decide(one) for one in options(value)}
-    return verdicts.pop() if len(verdicts) == 1 else None
+    first, *others = [None if type(one) is Loose else decide(one) for one in options(value)]
+    return first if others.count(first) == len(others) else None
 
 
 def _truth(value: Value) -> bool | None:
@@ -220,7 +220,7 @@ def has(m: Machine, owner: Value, name: str, kind: str) -> Condition:
             return True
         if isinstance(one, Object):
             one.asked |= {name}
-            if name in ROLES and not one.cls and isinstance(holder := m.force(one), Object):
+            if name in ROLES and not one.cls and isinstance(holder := m.force_for_counts(one), Object):
                 usage.source_of(m, holder).asked.add(name)
             if one.event and one.is_event and name in one.event.has | one.event.lacks:
                 return name in one.event.has
@@ -269,14 +269,10 @@ def _event_class_test(m: Machine, subject: Object, cls: Value) -> Condition:
     return _event_test(m, subject, next((one for one in events if label(cls).endswith(one.class_suffix)), None))
 
 
-def branch(m: Machine, condition: Condition, if_true: Callable[[], object], if_false: Callable[[], object]) -> None:
-    if condition.truth is not None:
-        m.claims += condition.if_true if condition.truth else condition.if_false
-        (if_true if condition.truth else if_false)()
+def branch(m: Machine, condition: Condition, if_true: Path, if_false: Path) -> None:
+    if condition.truth is None:
+        m.fork((if_true, condition.if_true), (if_false, condition.if_false))
         return
-
-    def taking(claims: tuple[Claim, ...], path: Callable[[], object]) -> None:
-        m.claims += claims
+    m.claims += condition.if_true if condition.truth else condition.if_false
+    if path := if_true if condition.truth else if_false:
         path()
-
-    m.fork(lambda: taking(condition.if_true, if_true), lambda: taking(condition.if_false, if_false))

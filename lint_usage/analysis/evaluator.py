@@ -79,7 +79,7 @@ class Evaluation:
 
     def _module_statements(self, m: Machine) -> list[Piece]:
         """A constant is run alone. Any other statement is part of a script, all of which is run in order."""
-        statements = [p for p in self.root.outline.pieces if p.kind == "statement" and not p.is_import]
+        statements = [piece for piece in self.root.outline.statements if not piece.is_import]
         if self.root.is_constant:
             return [self.root]
         if sum(len(piece.text) for piece in statements) > _MAX_SCRIPT_SIZE:

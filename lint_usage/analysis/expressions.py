@@ -238,7 +238,7 @@ def _comprehend(m: Machine, clause: cst.CompFor, produce: Callable[[], None]) ->
 
     def filtered(tests: list[cst.CompIf]) -> None:
         if tests:
-            conditions.branch(m, conditions.test(m, tests[0].test), lambda: filtered(tests[1:]), lambda: None)
+            conditions.branch(m, conditions.test(m, tests[0].test), lambda: filtered(tests[1:]), None)
         elif clause.inner_for_in:
             _comprehend(m, clause.inner_for_in, produce)
         else:

@@ -88,8 +88,10 @@ def matters_later(m: Machine, piece: Piece, args: Arguments) -> bool:
         return True
     if Topic.COUNTS in topics and len(piece.text) < 3 * _MODEST:
         return True
-    is_part_of_request = topics & (Topic.PROMPTS | Topic.MARKERS) or carries_changes(args)
-    return m.prompting and bool(is_part_of_request or m.screen.scent.gives_change(piece))
+    if not m.prompting or topics & (Topic.PROMPTS | Topic.MARKERS):
+        return m.prompting
+    m.put_off += m.only_counts
+    return not m.only_counts and (carries_changes(args) or m.screen.scent.gives_change(piece))
 
 
 def passes_changes(m: Machine, args: Arguments) -> bool:

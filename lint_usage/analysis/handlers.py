@@ -97,7 +97,7 @@ def recognise(m: Machine, trial: Trial, item: Value, born: int) -> Recognised | 
     touched = {name for view in views for name in _touched(view)}
     if not signs and all(touched.isdisjoint(protocol.carrier) for protocol in PROTOCOLS.values()):
         return _server_sent_chunks(trial, views)
-    items = [one for one in options(m.force(item)) if isinstance(one, Object)]
+    items = [one for one in options(m.force_for_counts(item)) if isinstance(one, Object)]
     lineage = [link for one in items for link in one.lineage()]
     origin = next(filter(None, map(_origin, items)), None)
     if signs:

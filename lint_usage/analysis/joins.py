@@ -13,6 +13,7 @@ from lint_usage.analysis.values import (
     UNKNOWN,
     Const,
     Either,
+    Loose,
     Run,
     Spread,
     Text,
@@ -25,24 +26,32 @@ _MAX_OPTIONS = 8
 
 
 def join(values: Iterable[Value]) -> Value:
-    found = list(dict.fromkeys(option for value in values for option in options(value) if option is not NOTHING))
-    if len(found) > 1:
-        found = _merged(found)
+    distinct: dict[Value, None] = {}
+    for value in values:
+        if value.resolved is None and type(value) is not Either:
+            distinct[value] = None
+        else:
+            distinct.update(dict.fromkeys(options(value)))
+    distinct.pop(NOTHING, None)
+    found = _merged(list(distinct)) if len(distinct) > 1 else list(distinct)
     if len(found) > _MAX_OPTIONS:
         found = [*sorted(found, key=lambda value: isinstance(value, Const))[: _MAX_OPTIONS - 1], UNKNOWN]
     return Either(tuple(found)) if len(found) > 1 else found[0] if found else NOTHING
 
 
 def _merged(found: list[Value]) -> list[Value]:
-    if runs := [value for value in found if isinstance(value, Run)]:
-        return [_joined_runs(runs)]
-    if numbers := [value for value in found if isinstance(value, Count)]:
-        others = [v for v in found if not isinstance(v, Count) and not (isinstance(v, Const) and not v.value)]
-        return [counts.either(numbers), *others]
-    if any(isinstance(value, Text) for value in found):
+    types = set(map(type, found))
+    if Run in types:
+        return [_joined_runs([value for value in found if type(value) is Run])]
+    if Count in types:
+        others = [v for v in found if type(v) is not Count and not (isinstance(v, Const) and not v.value)]
+        return [counts.either([value for value in found if type(value) is Count]), *others]
+    if Text in types:
         strings = tuple(filter(is_string, found))
         return [strings[0] if len(strings) == 1 else text(strings, None), *(v for v in found if not is_string(v))]
-    distinct = {(type(v), repr(v.value)) if isinstance(v, Const) and not is_string(v) else v: v for v in found}
+    if Const not in types and Loose not in types:
+        return found
+    distinct = {(type(v), repr(v.value)) if isinstance(v, Const) and type(v.value) is not str else v: v for v in found}
     return list(distinct.values())
 
 
@@ -66,8 +75,11 @@ def each(value: Value, operation: Callable[[Value], Value]) -> Value:
 def present(value: Value, default: Value = NOTHING) -> Value:
     """The value on the paths that set it, and `default` on the others."""
     found = options(value)
-    return join(default if one is MISSING else one for one in found) if MISSING in found else value
+    return join([default if one is MISSING else one for one in found]) if MISSING in found else value
 
 
 def count_in(value: Value) -> Count | None:
-    return next((one for one in options(value) if isinstance(one, Count)), None)
+    for one in options(value):
+        if type(one) is Count:
+            return one
+    return None

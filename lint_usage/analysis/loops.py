@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import libcst as cst
 
@@ -106,7 +107,7 @@ def run_loop(m: Machine, iterable: Value, site: Site, turn: Turn, body: Sequence
     if isinstance(inner, Object) and isinstance(item, Object) and inner.name == "choices":
         # What is read from a choice tells a chunk from a whole reply.
         inner.children.setdefault("[0]", item)
-    m.fork(lambda: _within(m, loop, lambda: _turn(m, loop, turn, numbered(item, index))), lambda: None)
+    m.maybe(partial(_within, m, loop, partial(_turn, m, loop, turn, numbered(item, index))))
     if found := handlers.recognise(m, trial, item, loop.born):
         template = item if isinstance(item, Object) else Object(ANY_KEY, site=site)
 

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import libcst as cst
 
@@ -14,7 +13,6 @@ from lint_usage.analysis.facts import Overwrite
 from lint_usage.analysis.joins import join
 from lint_usage.analysis.values import (
     MISSING,
-    RUN,
     UNKNOWN,
     Claim,
     Either,
@@ -36,7 +34,10 @@ from lint_usage.source.screen import Screen
 
 _BUDGET = 1500
 
+Result = TypeVar("Result")
 Writes = dict[tuple[Mutable, str], Value]
+#: One way through a branch, or None if it does nothing.
+Path = Callable[[], object] | None
 
 
 class Scope(Mutable):
@@ -49,9 +50,8 @@ class Scope(Mutable):
         self.elsewhere: dict[str, Scope] = {}
 
 
-class Mark(NamedTuple):
-    writes: int
-    time: int
+#: The length of the trail at some moment, and the `tick` then.
+Mark = tuple[int, int]
 
 
 @dataclass(eq=False)
@@ -172,6 +172,8 @@ class Machine:
         #: Set once any usage or reply has been seen. Until then nothing needs to be searched for counts.
         self.counting = False
         self.streamed = False
+        #: True during `force_for_counts`, and how many calls that has left for later.
+        self.only_counts, self.put_off = False, 0
         self.followed: set[Piece] = set()
         #: The functions whose parameters reach a prompt, and those that were handed counts in a record.
         self.open_parameters: dict[tuple[Piece, str], None] = {}
@@ -193,7 +195,8 @@ class Machine:
         return self.modules[path]
 
     def site(self, node: cst.CSTNode) -> Site:
-        return Site(self.frame.piece, node)
+        # A named tuple's own constructor is written in Python, and this runs for nearly every node.
+        return tuple.__new__(Site, (self.frame.piece, node))
 
     def eval(self, node: cst.CSTNode) -> Value:
         handler = self.syntax.expressions.get(type(node))
@@ -207,7 +210,9 @@ class Machine:
         for statement in statements:
             if not self.alive:
                 break
-            if handler := handlers.get(type(statement)):
+            if type(statement) is cst.SimpleStatementLine:
+                self.run(statement.body)
+            elif handler := handlers.get(type(statement)):
                 handler(self, statement)
 
     @property
@@ -224,15 +229,15 @@ class Machine:
         owner.fields[key] = value
 
     def mark(self) -> Mark:
-        return Mark(len(self._trail), tick())
+        return len(self._trail), tick()
 
     def undo(self, mark: Mark) -> Writes:
         """Take back the writes since a mark, and return them. What was born since then exists on no other path."""
         writes: Writes = {}
-        trail = self._trail
-        while len(trail) > mark.writes:
+        trail, (length, time) = self._trail, mark
+        while len(trail) > length:
             owner, key, old = trail.pop()
-            if owner.born < mark.time:
+            if owner.born < time:
                 writes.setdefault((owner, key), owner.fields.get(key, MISSING))
                 if old is MISSING:
                     owner.fields.pop(key, None)
@@ -241,28 +246,40 @@ class Machine:
         return writes
 
     def _merge(self, states: list[Writes]) -> None:
-        for place in dict.fromkeys(place for state in states for place in reversed(state)):
+        if len(states) == 1:
+            for (owner, key), value in reversed(states[0].items()):
+                self.write(owner, key, value)
+            return
+        for place in {place: None for state in states for place in reversed(state)}:
             owner, key = place
             before = owner.fields.get(key, MISSING)
             values = [state.get(place, before) for state in states]
-            if isinstance(owner, Scope) and len(values) > 1:
+            if type(owner) is Scope and MISSING in values:
                 values = [value for value in values if value is not MISSING]
             self.write(owner, key, values[0] if len(values) == 1 else join(values))
 
-    def fork(self, *paths: Callable[[], object]) -> None:
-        """Run each path from the present state, and go on with the join of those that do not leave."""
+    def fork(self, *paths: tuple[Path, tuple[Claim, ...]]) -> None:
+        """Run each path from the present state and under its claims. Go on with the join of those that do not leave."""
         mark, claims = self.mark(), self.claims
-        going_on: list[tuple[Writes, tuple[Claim, ...]]] = []
-        leaving: list[tuple[Writes, tuple[Claim, ...]]] = []
+        going_on: list[Writes] = []
+        leaving: list[Writes] = []
         self.guesses += 1
-        for path in paths:
-            self.alive, self.claims = True, claims
-            path()
-            (going_on if self.alive else leaving).append((self.undo(mark), self.claims))
+        for path, claimed in paths:
+            self.alive, self.claims = True, claims + claimed
+            if path:
+                path()
+            (going_on if self.alive else leaving).append(self.undo(mark))
+            if self.alive:
+                shown = self.claims
         self.guesses -= 1
-        self._merge([writes for writes, _ in going_on or leaving])
+        if any(states := going_on or leaving):
+            self._merge(states)
         self.alive = bool(going_on)
-        self.claims = going_on[0][1] if len(going_on) == 1 else claims
+        self.claims = shown if len(going_on) == 1 else claims
+
+    def maybe(self, path: Path) -> None:
+        """Run something that may just as well not happen."""
+        self.fork((path, ()), (None, ()))
 
     def leave(self, exits: Exits | None, node: cst.CSTNode) -> None:
         """End this path, to be joined in again where `exits` is gathered."""
@@ -272,10 +289,11 @@ class Machine:
         self.alive = False
 
     def _written(self, mark: Mark) -> Writes:
+        length, time = mark
         return {
             (owner, key): owner.fields.get(key, MISSING)
-            for owner, key, _ in reversed(self._trail[mark.writes :])
-            if owner.born < mark.time or not isinstance(owner, Scope)
+            for owner, key, _ in reversed(self._trail[length:])
+            if owner.born < time or type(owner) is not Scope
         }
 
     def gather(self, exits: Exits) -> None:
@@ -295,21 +313,19 @@ class Machine:
         frame = self.frame
 
         def resolve() -> Value:
-            with self.aside(frame):
-                value = work()
+            value = self.aside(frame, work)
             return result if value is UNKNOWN else value
 
         result.resolve = resolve
         return result
 
-    @contextmanager
-    def aside(self, frame: Frame) -> Iterator[None]:
+    def aside(self, frame: Frame, work: Callable[..., Result], *arguments: object) -> Result:
         """Evaluate something apart from the path in hand, and emit no facts."""
         saved = self.frame, self.muted, self.alive, self.claims, self.loops, self.handling, self.calls, self.event_signs
         self.frame, self.muted, self.alive, self.claims, self.loops = frame, True, True, (), ()
         self.handling, self.calls, self.event_signs = None, None, []
         try:
-            yield
+            return work(*arguments)
         finally:
             self.frame, self.muted, self.alive, self.claims, self.loops, self.handling, self.calls = saved[:-1]
             self.event_signs = saved[-1]
@@ -323,23 +339,34 @@ class Machine:
                 pending, value.pending = value.pending, ()
                 for call in pending:
                     self.force(call)
-            if not isinstance(value, Object) or value.resolved is None:
+            if value.resolved is None:
                 return value
             value = value.resolved
         # The ways in which a list may go on hold nothing lazy at the top, and joining them would only nest them again.
-        is_choice = isinstance(value, Either) and not isinstance(value.options[0], Run)
+        is_choice = type(value) is Either and type(value.options[0]) is not Run
         return join(map(self.force, options(value))) if is_choice else value
+
+    def force_for_counts(self, value: Value) -> Value:
+        """Work out a value, without following the calls that only a prompt needs. Those stay lazy."""
+        before, self.only_counts = self.only_counts, True
+        try:
+            return self.force(value)
+        finally:
+            self.only_counts = before
 
     def _resolve(self, value: Object) -> None:
         resolve, value.resolve = value.resolve, None
         assert resolve
         pending, value.pending = value.pending, ()
+        put_off = self.put_off
         found = [option for option in options(self.force(resolve())) if option is not value]
         if found:
-            value.resolved = join(found)
+            value.resolved = found[0] if len(found) == 1 else join(found)
+        elif self.put_off > put_off:
+            value.resolve = resolve
         value.pending = pending
         for option in found:
             if isinstance(option, Mutable):
                 option.shared |= value.shared
-                option.fields.update((key, stored) for key, stored in value.entries() if key != RUN)
+                option.fields.update(value.entries() if value.fields else ())
                 option.sites.update(value.sites)

@@ -72,7 +72,7 @@ def global_name(m: Machine, outline: Outline, name: str) -> Value:
 
 def _binders(outline: Outline, name: str) -> list[Piece]:
     if (_binders, name) not in outline.memo:
-        statements = [piece for piece in outline.pieces if piece.kind == "statement"]
+        statements = outline.statements
         found = [piece for piece in statements if name in piece.text and _binds(piece, name)]
         outline.memo[_binders, name] = found[:_MAX_BINDINGS] or [
             piece for piece in statements if "import *" in piece.text and _STAR_IMPORT.search(piece.text)
@@ -103,8 +103,7 @@ def _run_binders(m: Machine, pieces: list[Piece], lazy: Object) -> Value:
     if key not in m.memo:
         m.memo[key] = Scope(m.module_scope(pieces[0]))
         for piece in pieces:
-            with m.aside(Frame(piece, m.memo[key], once=True, only_import=only)):
-                m.run(tree_of(piece).statements)
+            m.aside(Frame(piece, m.memo[key], once=True, only_import=only), m.run, tree_of(piece).statements)
     scope: Scope = m.memo[key]
     if lazy.name in scope.fields:
         return scope.fields[lazy.name]
@@ -122,10 +121,10 @@ def module_member(m: Machine, module: Module, name: str) -> Value:
         found = global_name(m, outline, name) if outline else UNKNOWN
         # `from . import sub` in a package's own `__init__` leads back here, and means the submodule.
         if found is not MISSING and not (
-            folder and m.project.find_module(folder, name, 1) and isinstance(found, Object)
+            folder and m.project.imports.find_module(folder, name, 1) and isinstance(found, Object)
         ):
             return found
-    path = m.project.find_module(folder, name, 1) if folder else None
+    path = m.project.imports.find_module(folder, name, 1) if folder else None
     return Module(path) if path else MISSING
 
 
@@ -137,7 +136,7 @@ def _dotted(node: cst.BaseExpression | None) -> str:
 
 def _find(m: Machine, dotted: str, level: int = 0) -> Module | None:
     path = m.frame.piece.file.path
-    found = m.project.find_module(os.path.dirname(path), dotted, level)
+    found = m.project.imports.find_module(m.frame.piece.file.folder, dotted, level)
     # A script named after the library that it imports, or a stray folder of that name, is not that library.
     return Module(found) if found and (level or found != path) else None
 

@@ -46,9 +46,8 @@ def _is_new(m: Machine, piece: Piece) -> bool:
 def _filled_objects(m: Machine) -> list[Object]:
     """Instances made elsewhere that counts were stored in, such as a parameter that takes the usage back."""
     owners = dict.fromkeys(fact.owner for fact in m.facts if isinstance(fact, Slot)) if m.counting else {}
-    found = (
-        one for owner in owners if isinstance(owner, Object) and not owner.built for one in options(m.force(owner))
-    )
+    unbuilt = (owner for owner in owners if isinstance(owner, Object) and not owner.built)
+    found = (one for owner in unbuilt for one in options(m.force_for_counts(owner)))
     return [one for one in found if isinstance(one, Object) and one.cls]
 
 
@@ -86,7 +85,7 @@ def _run_observer(m: Machine, piece: Piece, instance: Object | None) -> None:
         usage.escape(m, Site(piece, functions.node_of(function)), "returned", result)
 
     m.frame = Frame(piece, m.module_scope(piece))
-    m.fork(run, lambda: None)
+    m.maybe(run)
     if instance and instance.built:
         m.followed.add(piece)
 
@@ -111,8 +110,8 @@ def _made_by(m: Machine, cls: Piece, makers: list[Piece]) -> list[Object]:
     for piece in makers:
         receiver = Object("self")
         receiver.cls = Class(piece.owner) if piece.owner else None
-        with m.aside(Frame(piece, m.module_scope(piece), depth=m.frame.depth)):
-            functions.invoke(m, Function(piece, receiver=receiver if piece.owner else None), None)
+        maker = Function(piece, receiver=receiver if piece.owner else None)
+        m.aside(Frame(piece, m.module_scope(piece), depth=m.frame.depth), functions.invoke, m, maker, None)
     made = [one for one in m.instances[known_before:] if one.cls and one.cls.piece is cls]
     m.via = via
     del m.instances[known_before:]

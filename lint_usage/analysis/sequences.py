@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 
 from lint_usage.analysis.changes import Cause, Changing
 from lint_usage.analysis.joins import join
@@ -162,7 +163,7 @@ def loop_notes(m: Machine, container: Mutable) -> tuple[Value, ...]:
 def _user_tested(m: Machine, since: int) -> Site | None:
     for claim in m.claims[since:]:
         for value in (claim.subject, claim.other):
-            if isinstance(value, Object) and any(USER.match(link.name) for link in value.lineage()):
+            if isinstance(value, Object) and any(USER.match(link.name) for link in islice(value.lineage(), 3)):
                 return value.site
     return None
 

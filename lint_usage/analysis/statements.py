@@ -42,9 +42,13 @@ def _annotated_assign(m: Machine, node: cst.AnnAssign) -> None:
 
 
 def _expression(m: Machine, node: cst.Expr) -> None:
-    if type(node.value) is cst.SimpleString:
+    if isinstance(node.value, cst.SimpleString):
         return
-    if not (m.counting or Topic.COUNTS in m.topics) and type(node.value) is cst.Call and last_name(node.value) in _LOGS:
+    if (
+        not (m.counting or Topic.COUNTS in m.topics)
+        and isinstance(node.value, cst.Call)
+        and last_name(node.value) in _LOGS
+    ):
         return
     result = m.eval(node.value)
     if isinstance(result, Object) and result.resolve and result.parent:
@@ -63,7 +67,8 @@ def _if(m: Machine, node: cst.If) -> None:
         elif node.orelse:
             m.run(node.orelse.body.body)
 
-    conditions.branch(m, conditions.test(m, node.test), lambda: m.run(node.body.body), otherwise)
+    condition = conditions.test(m, node.test)
+    conditions.branch(m, condition, lambda: m.run(node.body.body), otherwise if node.orelse else None)
 
 
 def _assert(m: Machine, node: cst.Assert) -> None:
@@ -82,7 +87,7 @@ def _for(m: Machine, node: cst.For) -> None:
 
     run_loop(m, m.eval(node.iter), site, turn, node.body.body)
     if node.orelse:
-        m.fork(lambda: m.run(node.orelse.body.body if node.orelse else ()), lambda: None)
+        m.maybe(partial(m.run, node.orelse.body.body))
 
 
 def _while(m: Machine, node: cst.While) -> None:
@@ -162,7 +167,7 @@ def _try(m: Machine, node: cst.Try | cst.TryStar) -> None:
 
     # A handler is a path beside the body, and no guess about a test.
     m.guesses -= 1
-    m.fork(body, *(partial(handle, handler) for handler in node.handlers))
+    m.fork((body, ()), *((partial(handle, handler), ()) for handler in node.handlers))
     m.guesses += 1
     m.calls = outer_calls
     if node.finalbody:
@@ -244,7 +249,6 @@ def _delete(m: Machine, node: cst.Del) -> None:
 
 
 STATEMENTS: dict[type, Callable[[Machine, Any], None]] = {
-    cst.SimpleStatementLine: lambda m, node: m.run(node.body),
     cst.Expr: _expression,
     cst.Assign: run_assign,
     cst.AnnAssign: _annotated_assign,

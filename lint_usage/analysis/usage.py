@@ -62,7 +62,7 @@ def may_be_field(owner: Object, name: str) -> bool:
     """Whether reading this name off this object could give a token count."""
     if name in ROLES or (owner.name in DETAILS_OBJECTS and f"{owner.name}.{name}" in ROLES):
         return True
-    return name.endswith(("okens", "token_count", "TokenCount")) and name not in ("max_tokens", "count_tokens")
+    return name.endswith(("okens", "token_count", "TokenCount")) and not name.startswith(("max_", "min_", "count_"))
 
 
 def locate(owner: Object, name: str) -> tuple[Object, str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -26,6 +26,8 @@ class Value:
     """The base of all values, and by itself one of which nothing is known."""
 
     __slots__ = ()
+    #: What a lazy `Object` has turned out to be. Every value has it, since it is asked for at every step.
+    resolved: Value | None = None
 
 
 UNKNOWN = Value()
@@ -198,7 +200,6 @@ class Object(Mutable):
     """
 
     resolve: Callable[[], Value] | None = None
-    resolved: Value | None = None
     #: Its dotted name, if it comes from outside the project.
     qualified = ""
     #: A module-level name or a member of one: cheap to resolve.
@@ -245,7 +246,7 @@ class Object(Mutable):
     certain = False
 
     def __init__(self, name: str, parent: Object | None = None, site: Site | None = None) -> None:
-        super().__init__(site)
+        Mutable.__init__(self, site)
         self.name, self.parent = name, parent
         self.children: dict[str, Object] = {}
 
@@ -297,17 +298,17 @@ class Function(Value):
 
 def known(value: Value) -> Value:
     """What a lazy value has turned out to be so far."""
-    while isinstance(value, Object) and value.resolved is not None:
+    while value.resolved is not None:
         value = value.resolved
     return value
 
 
 def options(value: Value) -> tuple[Value, ...]:
-    if type(value) is Either:
-        return tuple(map(known, value.options))
-    if not isinstance(value, Object) or value.resolved is None:
+    while value.resolved is not None:
+        value = value.resolved
+    if type(value) is not Either:
         return (value,)
-    return options(value.resolved)
+    return tuple([one if one.resolved is None else known(one) for one in value.options])
 
 
 def is_string(value: Value) -> bool:
@@ -328,21 +329,20 @@ def label(value: Value) -> str:
     return value.piece.name if isinstance(value, Class) else ""
 
 
-def inside(value: Value) -> Iterator[Value]:
+def inside(value: Value) -> Iterable[Value]:
     """The values directly inside a value, without resolving anything."""
-    if isinstance(value, Either):
-        yield from value.options
-    elif isinstance(value, Text):
-        yield from value.parts
-    elif isinstance(value, Run):
-        yield from value.elements
-    elif isinstance(value, Spread):
-        yield value.inner
-    elif isinstance(value, Mutable):
-        yield from value.fields.values()
-        yield from value.rest
-        if isinstance(value, Object):
-            yield from value.arguments if value.resolved is None else (value.resolved,)
+    if isinstance(value, Object):
+        behind = value.arguments if value.resolved is None else (value.resolved,)
+        return (*value.fields.values(), *value.rest, *behind) if value.fields or value.rest else behind
+    if isinstance(value, Mutable):
+        return *value.fields.values(), *value.rest
+    if type(value) is Either:
+        return value.options
+    if type(value) is Text:
+        return value.parts
+    if type(value) is Run:
+        return value.elements
+    return (value.inner,) if type(value) is Spread else ()
 
 
 def reachable(*values: Value, limit: int = 400) -> Iterator[Value]:

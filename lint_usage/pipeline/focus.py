@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
-from lint_usage.pipeline.roots import Roots, computes_with, users_of
+from lint_usage.pipeline.roots import Roots, computes_with, first_users_of, users_of
 from lint_usage.providers.triggers import Topic
 from lint_usage.source.outline import Piece
 
@@ -38,18 +38,18 @@ def _for_counts(roots: Roots, piece: Piece) -> Iterator[Piece]:
     topics = roots.screen.topics(piece)
     does_sums = piece.kind == "def" and piece.search(_HELPS_COUNT)
     if does_sums or topics & (Topic.COUNTS | Topic.MARKERS):
-        users = users_of(roots.project, piece)[:_MAX_USERS]
+        users = list(first_users_of(roots.project, piece))
         if does_sums and not topics:
-            users += (above for user in users[:4] for above in users_of(roots.project, user)[:_MAX_USERS])
+            users += (above for user in users[:4] for above in first_users_of(roots.project, user))
         if does_sums and piece.owner:
-            users += users_of(roots.project, piece.owner)[:_MAX_USERS] + piece.owner.members
+            users += first_users_of(roots.project, piece.owner) + piece.owner.members
         wanted = Topic.COUNTS if Topic.MARKERS not in topics else Topic.COUNTS | Topic.REQUESTS
         yield from (user for user in users if roots.screen.topics(user) & wanted)
-    if piece.kind != "class" and (computes_with(piece, r"\w") or Topic.COUNTS in topics):
+    if piece.kind != "class" and (computes_with(piece, "") or Topic.COUNTS in topics):
         for callee in _callees(roots, piece):
             if callee.kind == "class" and Topic.COUNTS in topics and "_tokens" in callee.text:
                 users = users_of(roots.project, callee)
-                yield from (u for u in users if len(users) <= _MAX_USERS and computes_with(u, r"\w"))
+                yield from (u for u in users if len(users) <= _MAX_USERS and computes_with(u, ""))
             elif Topic.COUNTS in roots.screen.topics(callee):
                 yield callee
 
@@ -59,7 +59,7 @@ def _for_changes(roots: Roots, pieces: list[Piece]) -> Iterator[Piece]:
     screen = roots.screen
     for piece in pieces:
         if "prompt" in f"{piece.qualified_name} {piece.file.path}".lower() and piece.search(_BUILDS_TEXT):
-            yield from users_of(roots.project, piece)[:_MAX_USERS]
+            yield from first_users_of(roots.project, piece)
     level, seen = pieces, set(pieces)
     for _ in range(_REACH):
         passing = [one for one in level if not screen.topics(one) & Topic.REQUESTS and len(one.text) < _LONG]
@@ -103,9 +103,12 @@ def _supplied(roots: Roots, piece: Piece, depth: int) -> Iterator[Piece]:
 def _callees(roots: Roots, piece: Piece) -> Iterator[Piece]:
     """The definitions, in its own file and in imported files with a trigger word, that a piece may call."""
     names, path = set(_CALLED.findall(piece.text)), piece.file.path
-    for target in (path, *roots.project.imported_files(path)):
-        if (target == path or roots.is_triggered(target) or b"_tokens" in roots.project.data(target)) and (
-            outline := roots.project.outline(target)
-        ):
+    for target in (path, *roots.project.imports.files(path)):
+        if (target == path or _may_lead_on(roots, target, names)) and (outline := roots.project.outline(target)):
             for top in outline.definitions.values():
                 yield from (one for one in (top, *top.definitions.values()) if one.name in names and one is not piece)
+
+
+def _may_lead_on(roots: Roots, path: str, names: set[str]) -> bool:
+    project = roots.project
+    return project.defines_any(path, names) and (b"_tokens" in project.data(path) or roots.is_triggered(path))

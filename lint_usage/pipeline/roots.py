@@ -15,10 +15,13 @@ from lint_usage.source.screen import Screen
 
 _BOUND_NAME = re.compile(r"\s*(\w+)\s*(?::[^=\n]+)?\+?=(?!=)")
 _SUMS_COUNTS = re.compile(
-    r"(?i)(?:tok|usage|cost|pric|total|\bin|out)[\w\"'\])]*(?:(?:, ?| or )0\))?"
+    r"(?:tok|usage|cost|pric|total|\bin|out)[\w\"'\])]*(?:(?:, ?| or )0\))?"
     r" ?[-+*/]=? ?[\w(\[.\"']*(?:tok|usage|out|rate|pric|\d)"
     r"|(?:cost|price|tracker\.)\w*\(|(?:tok|cost)\w* \+= "
 )
+_RESULT_STORED = re.compile(r"= (?:await )?(?:[\w.]*\.)?(?P<callee>\w+)\(")
+_UNPACKED = re.compile(r", \w+\)? \Z")
+_KEPT = re.compile(r"(?:\+|(?:self\.\w+|usage\w*) )\Z")
 #: With more trigger words than this in one piece, parsing it is cheaper than following each through the text.
 _MAX_TRACED_HITS = 200
 _MAX_FOCUSED_PIECES = 1_000
@@ -48,7 +51,7 @@ class Roots:
 
     def may_matter(self, path: str) -> bool:
         """Whether a finding could pass through a file. It may only hand on what it gets from an import."""
-        return self.is_on_topic(path) or any(map(self.screen.may_change, (path, *self.project.imported_files(path))))
+        return self.is_on_topic(path) or any(map(self.screen.may_change, (path, *self.project.imports.files(path))))
 
     def is_generated(self, path: str) -> bool:
         """Whether a file has so many pieces that to search around each costs more than to check the whole project."""
@@ -81,13 +84,15 @@ class Roots:
         return self._scent.at(piece, (at for at, topic in hits if topic is Topic.TOOLS), depth).change
 
     def callers(self, piece: Piece, doing_sums: bool = False) -> list[Piece]:
-        users = (user for user in users_of(self.project, piece) if not doing_sums or self._leads_to_sums(user, piece))
+        users: Iterable[Piece] = first_users_of(self.project, piece)
+        if doing_sums:
+            users = (user for user in users_of(self.project, piece) if self._leads_to_sums(user, piece))
         return list(dict.fromkeys(map(_as_root, islice(users, _MAX_CALLERS))))
 
     def _leads_to_sums(self, user: Piece, piece: Piece) -> bool:
         if computes_with(user, piece.name):
             return True
-        above = users_of(self.project, user)[:_MAX_CALLERS] if _hands_back(user, piece.name) else ()
+        above = first_users_of(self.project, user)[:_MAX_CALLERS] if _hands_back(user, piece.name) else ()
         return any(map(_does_sums, above))
 
     def suppliers(self, piece: Piece, parameter: str) -> list[Piece]:
@@ -98,7 +103,7 @@ class Roots:
         )
         if not is_sender and not takes_text(piece, parameter):
             return []
-        name, users = used_name(piece), users_of(self.project, piece)[: 2 * _MAX_CALLERS]
+        name, users = used_name(piece), first_users_of(self.project, piece)
         users = [user for user in users if len(user.text) <= MAX_SUPPLIER_SIZE]
         return list(dict.fromkeys(_as_root(user) for user in users if self._scent.in_calls(user, name, parameter)))
 
@@ -122,18 +127,28 @@ def users_of(project: Project, piece: Piece) -> list[Piece]:
     return project.users(piece, name) if (name := used_name(piece)) else []
 
 
+def first_users_of(project: Project, piece: Piece) -> list[Piece]:
+    return project.first_users(piece, name) if (name := used_name(piece)) else []
+
+
 def computes_with(user: Piece, name: str) -> bool:
     """Whether a caller does sums on counts, unpacks a function's result, or keeps it from one turn to the next."""
-    kept = re.search(rf"(?:\+=|self\.\w+ =|usage\w* =) (?:await )?[\w.]*{name}\(", user.text)
-    unpacked = re.search(rf", \w+\)? = (?:await )?[\w.]*\b{name}\(", user.text)
-    return bool((kept and "for " in user.text[: kept.start()]) or unpacked or _does_sums(user))
+    for call in _RESULT_STORED.finditer(user.text):
+        if not name or call["callee"] == name:
+            before = user.text[: call.start()]
+            if _UNPACKED.search(before[-80:]) or (_KEPT.search(before[-80:]) and "for " in before):
+                return True
+    return _does_sums(user)
 
 
 def _does_sums(piece: Piece) -> bool:
     """A statement of a script goes on in the statements after it."""
-    if piece.kind == "def" or piece.owner or piece.is_constant:
-        return piece.search(_SUMS_COUNTS) is not None
-    return any(piece.outline.find(_SUMS_COUNTS, piece.start, piece.end + _LONG))
+    if _does_sums not in piece.memo:
+        is_alone = piece.kind == "def" or piece.owner or piece.is_constant
+        text = piece.outline.text[piece.start : piece.end if is_alone else piece.end + _LONG].lower()
+        found = _SUMS_COUNTS.finditer(text)
+        piece.memo[_does_sums] = any(piece.outline.is_code(piece.start + match.start()) for match in found)
+    return bool(piece.memo[_does_sums])
 
 
 def _hands_back(user: Piece, name: str) -> bool:

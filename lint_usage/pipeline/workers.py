@@ -104,7 +104,7 @@ def examine(roots: Roots, paths: list[str], settings: Settings, progress: Callab
 
         # Read and import once, for the workers to inherit.
         if any(roots.is_triggered(path) for path in paths):
-            roots.project.index_imports()
+            roots.project.imports.importers(roots.project.paths)
             _ = job.examiner
         map_forked(job.run, batches, workers, take)
     else:

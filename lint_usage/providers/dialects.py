@@ -256,6 +256,7 @@ _GUESSES = (
 )
 
 
+@cache
 def guess_role(name: str) -> Role | None:
     """The role that a name suggests, whether or not it is in a dialect."""
     lowered = name.lower()
@@ -273,4 +274,4 @@ def dialect_of_type(qualified: str) -> Dialect | None:
 
 
 def is_within(qualified: str, modules: tuple[str, ...]) -> bool:
-    return any(qualified == module or qualified.startswith(f"{module}.") for module in modules)
+    return qualified.startswith(modules) and any(f"{qualified}.".startswith(f"{module}.") for module in modules)

@@ -58,11 +58,15 @@ _GIVEN = rf"(?:=(?!=|None\b|\[\])|{_QUOTE}(?:: ?[^\s#]|\] ?\+?=(?!=)))"
 _ROLE = rf"role{_QUOTE}?\s*(?::|=(?!=))\s*"
 
 
-def _words(topic: Topic, needle: str, words: Iterable[str], before: str = "", after: str = "") -> Trigger:
-    """One search for all the words that share a needle. `before` must have a fixed width."""
+def around(needle: str, words: Iterable[str], before: str = "") -> str:
+    """A pattern to follow a needle, so that one search finds all the words with it. `before` has a fixed width."""
     parts = sorted({word.rpartition(needle) for word in words if needle in word})
     spelled = "|".join(f"(?<={before}{re.escape(head + needle)}){re.escape(tail)}" for head, _, tail in parts)
-    return Trigger(topic, needle, after=f"(?:{spelled})(?:{after})")
+    return f"(?:{spelled})"
+
+
+def _words(topic: Topic, needle: str, words: Iterable[str], before: str = "", after: str = "") -> Trigger:
+    return Trigger(topic, needle, after=f"{around(needle, words, before)}(?:{after})")
 
 
 _FIELDS = [path.rpartition(".")[2] for path, role in ROLES.items() if role not in (Role.TOTAL, Role.OTHER)]
@@ -85,12 +89,12 @@ TRIGGERS = (
     _words(Topic.REQUESTS, "s.stream", _CALLS, after=r"\("),
     _words(Topic.REQUESTS, "s.parse", _CALLS, after=r"\("),
     Trigger(Topic.REQUESTS, "s.compact", before="response"),
-    Trigger(Topic.REQUESTS, ".tool_runner"),
+    Trigger(Topic.REQUESTS, "tool", r"\.", "_runner"),
     _words(Topic.REQUESTS, "converse", _CALLS, before=r"\.", after=r"\("),
     _words(Topic.REQUESTS, "invoke_model", _CALLS, before=r"\.", after=r"\("),
     _words(Topic.REQUESTS, "generate_content", _CALLS, before=r"\.", after=r"\("),
     Trigger(Topic.REQUESTS, "completion(", before=r"(?:litellm\.|= |await )a?"),
-    _words(Topic.MARKERS, "ache", _MARKERS, after=rf"{_GIVEN}|\(| = "),
+    _words(Topic.MARKERS, "ach", _MARKERS, after=rf"{_GIVEN}|\(| = "),
     _words(Topic.PROMPTS, "ach", _SWITCHES, after=rf"{_GIVEN}|\("),
     Trigger(Topic.PROMPTS, "ystem", rf"(?:{_ROLE}|(?<![\w\]])(?<!in )\(\s*){_QUOTE}s", _QUOTE),
     Trigger(Topic.PROMPTS, "ystem", r"[\"'(,\s]s", _GIVEN),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import cache
 
-from lint_usage.source.outline import Outline, Piece
+from lint_usage.source.outline import Piece
 
 #: A stretch of a file's text.
 Extent = tuple[int, int]
@@ -16,7 +16,7 @@ _STATEMENT = re.compile(
         (?P<result>return|yield)\b
         | def[ ]+(?P<nested>\w+)
         | for[ ](?P<walked>[^\n]*?)[ ]in\b
-        | (?P<call>{_PLACE}\(\w*)(?![^\n]*,\n)
+        | (?P<call>{_PLACE}\((?:\w+(?=[,)]))?)(?![^\n]*,\n)
         | (?P<targets>\(?{_PLACE}(?:[ ]*,[ ]*\*?{_PLACE})*\)?(?:[ ]=[ ]\w+(?=[ ]=[ ]))*)
           (?:[ ]*:[^=\n"']+=|[ ]+[-+|]?=|[-+|]?=(?![^\n]*,\n))(?!=)
     )""",
@@ -38,6 +38,8 @@ class Bindings:
     def __init__(self, pieces: list[Piece]) -> None:
         #: By name, or by `self.name`.
         self.stores: dict[str, list[int]] = {}
+        #: The names that are bound here, and not only changed.
+        self.locals: set[str] = set()
         #: The loops and `with` statements, of which only the header counts.
         self.headers: set[int] = set()
         #: The stores that add to a value, in an order which the loops around them may set.
@@ -55,16 +57,16 @@ class Bindings:
             kind = match.lastgroup or ""
             code, offset = match[kind], match.start(kind)
             if kind == "targets":
-                self._store(code, offset)
+                self._store(code, offset, binds=code[-1] != "]")
                 if code[-1] == "]" or match[0][-2] == "+":
                     self.growing.add(offset)
             elif kind == "call":
                 callee, _, first = code.rpartition("(")
                 if _CHANGES_ITS_OBJECT.search(callee):
-                    self._store(callee, offset)
+                    self._store(callee, offset, binds=False)
                     self.growing.add(offset)
-                if not callee.startswith(_LOGS):
-                    self._store(first, offset)
+                elif first and not callee.startswith(_LOGS):
+                    self._store(first, offset, binds=False)
             elif kind == "walked":
                 self._store(code, offset)
                 self.headers.add(offset)
@@ -76,14 +78,16 @@ class Bindings:
                 self.headers.add(offset)
                 nested, nested_end = code, extent_at(piece, offset)[1]
                 self.results.setdefault(nested, [])
-        for match in _NAMED_INLINE.finditer(text, start, piece.end):
+        for match in _NAMED_INLINE.finditer(text, start, piece.end) if _may_name_inline(piece) else ():
             before = _LAST_WORD.search(text, max(start, match.start() - 60), match.start())
             self._store(match[1] or (before[0] if before else ""), match.start())
             self.headers.add(match.start())
 
-    def _store(self, targets: str, offset: int) -> None:
+    def _store(self, targets: str, offset: int, binds: bool = True) -> None:
         for name in (targets,) if targets.isidentifier() else _TARGET.findall(targets):
             self.stores.setdefault(name, []).append(offset)
+            if binds:
+                self.locals.add(name)
 
     def extent(self, piece: Piece, offset: int) -> Extent:
         start, end = extent_at(piece.outline.leaf_at(offset) or piece if piece.kind != "def" else piece, offset)
@@ -91,18 +95,18 @@ class Bindings:
         return start, header.start() if header else end
 
 
+def _may_name_inline(piece: Piece) -> bool:
+    return ":=" in piece.text or "with " in piece.text
+
+
 def bindings_of(piece: Piece) -> Bindings:
     """The statements of a script share their names. A constant finds the ones that it uses as definitions."""
     is_script = piece.kind == "statement" and not piece.owner and not piece.is_constant and not _ALIAS.match(piece.text)
     memo = piece.outline.memo if is_script else piece.memo
     if Bindings not in memo:
-        memo[Bindings] = Bindings(_script(piece.outline) if is_script else [piece])
+        memo[Bindings] = Bindings(piece.outline.statements if is_script else [piece])
     bindings: Bindings = memo[Bindings]
     return bindings
-
-
-def _script(outline: Outline) -> list[Piece]:
-    return [piece for piece in outline.pieces if piece.kind == "statement"]
 
 
 @cache

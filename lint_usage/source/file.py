@@ -35,6 +35,10 @@ class SourceFile:
         self.skipped: list[Unreadable] = []
 
     @cached_property
+    def folder(self) -> str:
+        return os.path.dirname(self.path)
+
+    @cached_property
     def original(self) -> bytes:
         """The file's own bytes."""
         if self._unsaved is not None:

@@ -22,8 +22,11 @@ _MAX_REEXPORTS = 2
 class Meanings:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self.of_member = cache(self._of_member)
-        self.of_global = cache(self._of_global)
+        self._member = cache(self._of_member)
+        self._global = cache(self._of_global)
+
+    def of(self, user: Piece, name: str, is_member: bool) -> list[Piece]:
+        return self._member(user.outline, user.owner, name) if is_member else self._global(user.outline, name)
 
     def _of_member(self, outline: Outline, owner: Piece | None, name: str) -> list[Piece]:
         """What `anything.name` may mean in a class: something in its file, or in one that it imports."""
@@ -40,9 +43,9 @@ class Meanings:
             return [piece] if piece.kind == "def" else []
         if found := _globals(outline).get(name):
             return found
-        source = self._project.import_source(outline.file.path, name) if hops <= _MAX_REEXPORTS else None
+        source = self._project.imports.source(outline.file.path, name) if hops <= _MAX_REEXPORTS else None
         there = self._project.outline(source[0]) if source else None
-        return self.of_global(there, source[1], hops + 1) if there and source else []
+        return self._global(there, source[1], hops + 1) if there and source else []
 
 
 def _inherits(cls: Piece | None, member: Piece) -> bool:
@@ -58,8 +61,8 @@ def _assigned(statement: Piece) -> list[str]:
 def _globals(outline: Outline) -> dict[str, list[Piece]]:
     if _globals not in outline.memo:
         index = outline.memo[_globals] = {}
-        for piece in outline.pieces:
-            for name in dict.fromkeys(_assigned(piece)) if piece.kind == "statement" else ():
+        for piece in outline.statements:
+            for name in dict.fromkeys(_assigned(piece)):
                 index.setdefault(name, []).append(piece)
     found: dict[str, list[Piece]] = outline.memo[_globals]
     return found

@@ -133,6 +133,7 @@ class Outline:
         self.statement_rows = statement_rows
         self._string_edges = [edge for section in file.sections for edge in lexing.long_strings(self.text, *section)]
         self.pieces = list(self._split(0, len(self.text), "", None))
+        self.statements = [piece for piece in self.pieces if piece.kind == "statement"]
         self.definitions = definitions_of(self.pieces)
         self.memo: dict[object, Any] = {}
 

@@ -1,4 +1,4 @@
-"""A project's files, how they import each other, and which of their pieces mention a name."""
+"""A project's files, and which of their pieces mention a name."""
 
 from __future__ import annotations
 
@@ -6,17 +6,23 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, cached_property
+from itertools import chain, islice
 
 from lint_usage.finding import Span
 from lint_usage.source.file import SourceFile, Unreadable
+from lint_usage.source.imports import Imports
 from lint_usage.source.outline import Outline, Piece
 
-_FROM_IMPORT = re.compile(rb"from [\s\\]*([\w.]+)[\s\\]+import[ \t]*(\([^)]*\)|(?:.*\\\r?\n)*.*)")
-_PLAIN_IMPORT = re.compile(rb"import ([\w.]+(?: as \w+)?(?:, ?[\w.]+)*)")
-_STUB = re.compile(r"""@[\w.]*abstract|(?:NotImplementedError.*|: \.\.\.|\n +(?:\.\.\.|pass)|:\s+return "")\s*\Z""")
-_MEMBER_NAMES = tuple(map(re.compile, (rb"def (\w+)", rb"self\.(\w+) =", rb"(?m)^ *(_?[A-Z][A-Z0-9_]*) ?[:=]")))
+_STUB = re.compile(r"""(?:NotImplementedError.*|: \.\.\.|\n +(?:\.\.\.|pass)|:\s+return "")\s*\Z""")
+_MEMBERS = re.compile(rb"def (\w+)"), re.compile(rb"self\.(\w+) =")
+_DEFINITIONS = _MEMBERS[0], re.compile(rb"class (\w+)")
+_CONSTANTS = *_MEMBERS, re.compile(rb"\n *(_?[A-Z][A-Z0-9_]*) ?[:=]")
 _MAX_OVERRIDES = 4
-_WORD = re.compile(rb"\w+")
+_FIRST_USERS = 16
+
+
+def _is_stub(method: Piece) -> bool:
+    return "abstract" in method.text[: method.head - method.start] or bool(_STUB.search(method.text[-200:]))
 
 
 def _may_be_own(user: Piece, member: Piece) -> bool:
@@ -37,13 +43,10 @@ class Project:
         self._files = {path: SourceFile(path, data) for path, data in (unsaved or {}).items()}
         self._outlines: dict[str, Outline | None] = {}
         self._failures: dict[str, Unreadable] = {}
-        self._importers: dict[bytes, list[str]] = {}
-        self._listing = cache(self._list_folder)
-        self._imports = cache(self._read_imports)
-        self.find_module = cache(self._find_module)
-        self.imported_files = cache(self._imported_files)
+        self.imports = Imports(root, self.data)
         self._defined = cache(self._defined_in)
-        self.users = cache(self._users)
+        self.users = cache(lambda piece, name: list(self._users(piece, name)))
+        self.first_users = cache(lambda piece, name: list(islice(self._users(piece, name), _FIRST_USERS)))
         self.overrides = cache(self._overrides)
 
     @cached_property
@@ -81,98 +84,19 @@ class Project:
         skipped = (error for file in self._files.values() for error in file.skipped)
         return [(error.span, error.cause) for error in (*self._failures.values(), *skipped)]
 
-    def _list_folder(self, folder: str) -> frozenset[str]:
-        try:
-            return frozenset(os.listdir(folder))
-        except OSError:
-            return frozenset()
-
-    def _find_module(self, folder: str, dotted: str, level: int) -> str | None:
-        """The file, or the folder of a namespace package, that an import made in `folder` means."""
-        if level:
-            for _ in range(level - 1):
-                folder = os.path.dirname(folder)
-            return self._below(folder, dotted)
-        found = [path for base in self._import_roots(folder) if (path := self._below(base, dotted))]
-        return min(found, key=lambda path: not path.endswith(".py"), default=None)
-
-    def _import_roots(self, folder: str) -> Iterator[str]:
-        """A script's folder and those above it, but no package: `import anthropic` never means a sibling in one."""
-        while folder.startswith(self.root) and folder != self.root:
-            if "__init__.py" not in self._listing(folder):
-                yield folder
-            folder = os.path.dirname(folder)
-        yield self.root
-        yield os.path.join(self.root, "src")
-        if "__init__.py" in self._listing(self.root):
-            yield os.path.dirname(self.root)
-
-    def _below(self, base: str, dotted: str) -> str | None:
-        *packages, last = dotted.split(".")
-        for package in packages:
-            if package not in self._listing(base):
-                return None
-            base = os.path.join(base, package)
-        folder = os.path.join(base, last) if last else base
-        is_folder = not last or last in self._listing(base)
-        if is_folder and "__init__.py" in self._listing(folder):
-            return os.path.join(folder, "__init__.py")
-        if f"{last}.py" in self._listing(base):
-            return f"{folder}.py"
-        return folder if is_folder and self._listing(folder) else None
-
-    def _read_imports(self, path: str) -> list[tuple[bytes, bytes]]:
-        data = self.data(path)
-        return [*_FROM_IMPORT.findall(data), *((name, b"") for name in _PLAIN_IMPORT.findall(data))]
-
-    def imported_modules(self, path: str) -> list[str]:
-        """The dotted names that a file seems to import from, each also with the names that it takes."""
-        return [
-            dotted.decode()
-            for module, names in self._imports(path)
-            for dotted in (module, *(module + b"." * (module[-1:] != b".") + name for name in _WORD.findall(names)))
-        ]
-
-    def _module_of(self, path: str, dotted: str) -> str | None:
-        relative = dotted.lstrip(".")
-        found = self.find_module(os.path.dirname(path), relative, len(dotted) - len(relative))
-        return found if found and found.endswith(".py") else None
-
-    def _imported_files(self, path: str) -> list[str]:
-        found = (self._module_of(path, dotted.split()[0].rstrip(",")) for dotted in self.imported_modules(path))
-        return [target for target in dict.fromkeys(found) if target]
-
-    def _defined_in(self, path: str) -> frozenset[bytes]:
-        data = self.data(path)
-        return frozenset(name for pattern in _MEMBER_NAMES for name in pattern.findall(data))
-
     def imports_defining(self, path: str, name: str) -> list[Outline]:
         """The files that one imports, and that seem to define a function, constant or attribute of this name."""
-        wanted = name.encode()
-        found = (self.outline(other) for other in self.imported_files(path) if wanted in self._defined(other))
-        return list(filter(None, found))
+        wanted, patterns = name.encode(), _CONSTANTS if name.isupper() else _MEMBERS
+        defining = (other for other in self.imports.files(path) if wanted in self._defined(other, patterns))
+        return list(filter(None, map(self.outline, defining)))
 
-    def import_source(self, path: str, name: str) -> tuple[str, str] | None:
-        """The file that a name is imported from, and its name there."""
-        wanted = name.encode()
-        for module, names in self._imports(path):
-            if wanted in names and wanted in (words := _WORD.findall(names)):
-                index = words.index(wanted)
-                original = words[index - 2] if index > 1 and words[index - 1] == b"as" else wanted
-                return (source, original.decode()) if (source := self._module_of(path, module.decode())) else None
-        return None
+    def defines_any(self, path: str, names: Iterable[str]) -> bool:
+        """Whether a file seems to have a function or class of one of these names."""
+        return not self._defined(path, _DEFINITIONS).isdisjoint(map(str.encode, names))
 
-    def index_imports(self) -> dict[bytes, list[str]]:
-        """For each word in an import statement, the files that have it in one."""
-        index = self._importers
-        if index:
-            return index
-        for path in self.paths:
-            imports = b" ".join(_PLAIN_IMPORT.findall(data := self.data(path))).replace(b".", b" ")
-            taken = (module.rpartition(b".")[2] + b" " + names for module, names in _FROM_IMPORT.findall(data))
-            for word in set(b" ".join((imports, *taken)).translate(None, b"()").replace(b",", b" ").split()):
-                index.setdefault(word, []).append(path)
-        return index
+    def _defined_in(self, path: str, patterns: tuple[re.Pattern[bytes], ...]) -> set[bytes]:
+        data = b"\n" + self.data(path)
+        return {name for pattern in patterns for name in pattern.findall(data)}
 
     def _reaching(self, piece: Piece, name: str) -> Iterator[Outline]:
         """A piece's own file, and those that mention `name` and may import it."""
@@ -182,33 +106,41 @@ class Project:
         own = piece.file.path
         stem = os.path.basename(os.path.dirname(own) if own.endswith("__init__.py") else os.path.splitext(own)[0])
         words = {top.name or name, stem}
-        importers = {path for word in words for path in self.index_imports().get(os.fsencode(word), ())}
+        importers = {path for word in words for path in self.imports.importers(self.paths).get(os.fsencode(word), ())}
         # A base class calls what its subclasses define.
-        bases = (self.import_source(own, base) for base in top.base_names) if top is not piece else ()
+        bases = (self.imports.source(own, base) for base in top.base_names) if top is not piece else ()
         others = sorted({*importers, *(found[0] for found in bases if found)} - {own})
-        paths = (own, *(path for path in others if not name.isascii() or name.encode() in self.data(path)))
-        return filter(None, map(self.outline, paths))
+        mentioning = (path for path in others if not name.isascii() or name.encode() in self.data(path))
+        return filter(None, map(self.outline, chain((own,), mentioning)))
 
     def _overrides(self, method: Piece) -> list[Piece]:
         """What subclasses put in place of a method that is left for them to fill."""
-        if not method.owner or not _STUB.search(method.text):
+        if not method.owner or not _is_stub(method):
             return []
         classes = (one for outline in self._reaching(method, method.name) for one in outline.definitions.values())
         subclasses = (one for one in classes if method.owner.name in one.base_names)
-        return [one.definitions[method.name] for one in subclasses if method.name in one.definitions][:_MAX_OVERRIDES]
+        overriding = (one.definitions[method.name] for one in subclasses if method.name in one.definitions)
+        return list(islice(overriding, _MAX_OVERRIDES))
 
-    def _users(self, piece: Piece, name: str) -> list[Piece]:
+    def _users(self, piece: Piece, name: str) -> Iterator[Piece]:
         """The pieces that mention a name which `piece` defines."""
-        found: dict[Piece, None] = {}
+        seen = {piece}
         for outline in self._reaching(piece, name):
             for offset in outline.occurrences(name):
                 user = outline.leaf_at(offset)
-                if (
-                    user
-                    and user is not piece
-                    and not outline.text.endswith("def ", 0, offset)
-                    and outline.is_code(offset)
-                ):
-                    if not outline.text.endswith("self.", 0, offset) or _may_be_own(user, piece):
-                        found[user] = None
-        return [user for user in found if not user.is_import and not user.text.startswith("__all__")]
+                if user and user not in seen and outline.is_code(offset) and self._may_mean(user, offset, piece, name):
+                    seen.add(user)
+                    if not user.is_import and not user.text.startswith("__all__"):
+                        yield user
+
+    def _may_mean(self, user: Piece, offset: int, piece: Piece, name: str) -> bool:
+        """Whether a word in one piece may refer to another, and not to something else of that name."""
+        text = user.outline.text
+        if text.endswith("def ", 0, offset):
+            return False
+        if text.endswith("self.", 0, offset):
+            return _may_be_own(user, piece)
+        is_dotted = text.endswith(".", 0, offset)
+        if piece.owner and piece.name == name:
+            return is_dotted or user.owner is piece.owner or text.endswith(("'", '"'), 0, offset)
+        return is_dotted or user.outline is piece.outline or name not in user.outline.definitions

@@ -111,7 +111,7 @@ def _leads(piece: Piece, extents: list[Extent]) -> _Leads:
                     if triggers.SET_TYPE.match(parameters[name]):
                         return _Leads(True)
                     given.add(name)
-                if name in parameters or name in bindings.stores:
+                if name in parameters or name in bindings.locals:
                     continue
             elsewhere.append(one)
     return _Leads(False, tuple(sorted(given)), tuple(elsewhere))
@@ -151,10 +151,11 @@ class Scent:
         text = caller.outline.text
         calls = [extent_at(caller, at) for at in word_offsets(text, name, caller.start, caller.end)]
         leads = _leads(caller, [part for call in calls for part in _argument(caller, call, parameter)])
-        found = self._follow(caller, leads._replace(elsewhere=tuple(n for n in leads.elsewhere if n.name != name)), depth)
+        arguments = tuple(one for one in leads.elsewhere if one.name != name)
+        found = self._follow(caller, leads._replace(elsewhere=arguments), depth)
         if height and any(takes_text(caller, one) for one in found.parameters):
             own = caller.owner.name if caller.owner and caller.name == "__init__" else caller.name
-            users = self._project.users(caller, own)[:_MAX_USERS]
+            users = self._project.first_users(caller, own)[:_MAX_USERS]
             return any(self.in_calls(user, own, "", height - 1, depth - 1) for user in users)
         return found.change
 
@@ -182,9 +183,8 @@ class Scent:
         return Found(False, leads.parameters)
 
     def _comes_through(self, piece: Piece, used: Name, depth: int) -> bool:
-        name, meanings = used.name, self._meanings
-        outline = piece.outline
-        for other in meanings.of_member(outline, piece.owner, name) if used.is_member else meanings.of_global(outline, name):
+        name = used.name
+        for other in self._meanings.of(piece, name, used.is_member):
             if other is piece:
                 continue
             if other.kind == "def" and other.name != name:
@@ -198,7 +198,7 @@ class Scent:
         """Whether a method may store a changing value to `self.name`."""
         found = self._follow(method, self._stored_leads(method, name), depth)
         if found.parameters and method.owner and method.name == "__init__" and depth == _MAX_DEPTH - 1:
-            users = self._project.users(method, method.owner.name)[:_MAX_USERS]
+            users = self._project.first_users(method, method.owner.name)[:_MAX_USERS]
             return any(self.in_calls(user, method.owner.name, name.lstrip("_"), 0, depth - 1) for user in users)
         return found.change
 

@@ -8,31 +8,26 @@ from functools import cached_property
 
 from lint_usage.providers import caching
 from lint_usage.providers.dialects import DIALECTS
+from lint_usage.providers.triggers import around
 from lint_usage.source.project import Project
 
 
-def _imports_any(modules: set[str]) -> re.Pattern[bytes]:
+def _imports_any(modules: set[str]) -> tuple[str, ...]:
     names = "|".join(re.escape(module) for module in sorted(modules)).replace(
         r"google\.genai", r"google(?:\.| import )genai"
     )
-    return re.compile(rf"\n[ \t]*(?:from|import) (?:{names})\b".encode())
+    return tuple(rf"{word} (?<![^\s]{word} )(?:{names})\b" for word in ("from", "import"))
 
 
 _INCLUSIVE = [dialect for dialect in DIALECTS.values() if not dialect.exclusive]
 _INCLUSIVE_INPUT_TOKENS = _imports_any({m for d in _INCLUSIVE if "input_tokens" in d.fields for m in d.modules})
 _OTHER_PROVIDERS = _imports_any({m for d in _INCLUSIVE if d.vendor != "any" for m in d.modules} | {"langchain_openai"})
 _TEST_PATH = re.compile(r"(?:^|/)(?:(?:\w+_)?tests?/|test_[^/]*$|\w+_test\.py$|conftest\.py$)")
-_WIDENED_INPUT = re.compile(rb"""["']input_tokens["']\]?\s*[:=][^\n,]*input_tokens[^\n]* \+ [^\n]*cach""")
-_CALLS_CLAUDE = re.compile(rb"Anthropic\w*\(|ChatBedrock|api\.anthropic\.com|bedrock-runtime")
-_BREAKPOINT = re.compile(
-    "|".join(
-        (
-            r"cache_control[\"']?\]?\s*[:=]\s*[^\s\"'f]",
-            "cachePoint",
-            "[cC]laude_?[aA]gent",
-            *sorted(caching.SWITCHES - {"Caching", "cache_config"}),
-        )
-    ).encode()
+_WIDENED_INPUT = r"""input_tokens["']\]?\s*[:=][^\n,]*input_tokens[^\n]* \+ [^\n]*cach"""
+_BREAKPOINTS = (
+    r"cache_control[\"']?\]?\s*[:=]\s*[^\s\"'f]",
+    "cachePoint",
+    f"ach{around('ach', caching.SWITCHES - {'Caching', 'cache_config'})}",
 )
 
 
@@ -40,58 +35,60 @@ class Traits:
     def __init__(self, project: Project) -> None:
         self._project = project
 
-    def _any(self, pattern: re.Pattern[bytes], *needles: bytes) -> bool:
-        files = map(self._project.data, self._project.paths)
-        return any(any(needle in data for needle in needles) and pattern.search(b"\n" + data) for data in files)
+    def _any(self, needle: str, *patterns: str) -> bool:
+        """Whether a file with the needle matches a pattern. Those that start with plain text are many times faster."""
+        wanted, compiled = needle.encode(), [re.compile(pattern.encode()) for pattern in patterns]
+        files = (data for data in map(self._project.data, self._project.paths) if wanted in data)
+        return any(pattern.search(data) for data in files for pattern in compiled)
 
     def is_test(self, path: str) -> bool:
         return bool(_TEST_PATH.search(os.path.relpath(path, self._project.root).replace(os.sep, "/")))
 
     @cached_property
     def sets_breakpoint(self) -> bool:
-        return self._any(_BREAKPOINT, b"ach", b"laude")
+        return self._any("ach", *_BREAKPOINTS) or self._any("laude", "laude_?[aA]gent")
 
     @cached_property
     def removes_breakpoint(self) -> bool:
-        return self._any(re.compile(rb"(?:pop\(|del [^\n]*|!= |not in [({]?)[\"']cache(?:_control|Point)"), b"cache")
+        return self._any("cache", r"(?:pop\(|del [^\n]*|!= |not in [({]?)[\"']cache(?:_control|Point)")
 
     @cached_property
     def uses_inclusive_library(self) -> bool:
         """It imports a library whose `input_tokens` holds the whole prompt."""
-        return self._any(_INCLUSIVE_INPUT_TOKENS, b"import")
+        return self._any("", *_INCLUSIVE_INPUT_TOKENS)
 
     @cached_property
     def fills_input_tokens(self) -> bool:
         """It fills a key of that name itself, from something other than another `input_tokens`."""
-        return self._any(
-            re.compile(rb"input_tokens[\"']?\]?\s*[:=](?![=\s]*(?:int\b|0\b|None|[^\n]*input_tokens))"), b"input_tokens"
-        )
+        return self._any("", r"input_tokens[\"']?\]?\s*[:=](?![=\s]*(?:int\b|0\b|None|[^\n]*input_tokens))")
 
     @cached_property
     def widens_input_tokens(self) -> bool:
         """It adds the cache counts into a key of that name, so its own records may well be inclusive."""
-        return self._any(_WIDENED_INPUT, b"input_tokens")
+        return self._any("input_tokens", _WIDENED_INPUT)
 
     @cached_property
     def calls_claude(self) -> bool:
-        return self._any(_CALLS_CLAUDE, b"nthropic", b"edrock")
+        return self._any("nthropic", r"Anthropic\w*\(", r"api\.anthropic\.com") or self._any(
+            "edrock", "ChatBedrock", "bedrock-runtime"
+        )
 
     @cached_property
     def uses_only_marked_caching(self) -> bool:
         """It calls Anthropic or Bedrock, and no provider that caches on its own."""
-        return self.calls_claude and not self._any(_OTHER_PROVIDERS, b"import")
+        return self.calls_claude and not self._any("", *_OTHER_PROVIDERS)
 
     @cached_property
     def uses_litellm(self) -> bool:
-        return self._any(re.compile(b"litellm"), b"litellm")
+        return self._any("litellm", "")
 
     @cached_property
     def uses_protobuf_gemini(self) -> bool:
         """Google's older SDKs give 0, not None, for a count that is not set."""
-        return self._any(_imports_any({"google.generativeai", "vertexai"}), b"generativeai", b"vertexai")
+        return self._any("", *_imports_any({"google.generativeai", "vertexai"}))
 
     @cached_property
     def accumulates_usage(self) -> bool:
-        return self._any(
-            re.compile(rb"_tokens[\"']?\]?\s*\+=|\+= [\w.]*usage\b|usage\.add\(|usage\s*\+="), b"_tokens", b"usage"
+        return self._any("_tokens", r"_tokens[\"']?\]?\s*\+=") or self._any(
+            "usage", r"\+= [\w.]*usage\b", r"usage(?:\.add\(|\s*\+=)"
         )

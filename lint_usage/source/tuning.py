@@ -1,11 +1,12 @@
 """Calls libcst's parser, and gets round the places where libcst is slow or gives up on valid code.
 
-The two methods that are replaced here behave as before for any other user of libcst in the process.
+What is replaced here behaves as before for any other user of libcst in the process.
 """
 
 from __future__ import annotations
 
 import re
+from abc import ABCMeta
 from contextvars import ContextVar
 from typing import Any
 
@@ -34,6 +35,19 @@ def _codegen(node: cst.CSTNode, state: CodegenState, **options: Any) -> None:
     state.after_codegen(node)
 
 
+class _PlainMeta(ABCMeta):
+    """`isinstance` on an abstract class runs in Python, to look for virtual subclasses. Nodes have none."""
+
+    __instancecheck__ = type.__instancecheck__
+
+
+def _make_plain(cls: type[cst.CSTNode]) -> None:
+    cls.__class__ = _PlainMeta  # type: ignore[assignment, method-assign]
+    for subclass in cls.__subclasses__():
+        _make_plain(subclass)
+
+
+_make_plain(cst.CSTNode)  # type: ignore[type-abstract]
 cst.CSTNode.__post_init__ = _validate_unless_parsing  # type: ignore[assignment, method-assign]
 cst.CSTNode._codegen = _codegen  # type: ignore[assignment, method-assign]
 

@@ -1,0 +1,119 @@
+"""How a project's files import each other, read from their text."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+
+_FROM_IMPORT = re.compile(rb"from [\s\\]*([\w.]+)[\s\\]+import[ \t]*(\([^)]*\)|(?:.*\\\r?\n)*.*)")
+_PLAIN_IMPORT = re.compile(rb"import (?<![\w.] import )([\w.]+(?: as \w+)?(?:, ?[\w.]+)*)")
+_TAKEN = re.compile(r"#.*|(\w+)(?:\s+as\s+(\w+))?")
+
+
+class Imports:
+    def __init__(self, root: str, data: Callable[[str], bytes]) -> None:
+        self._root, self._data = root, data
+        self._importers: dict[bytes, list[str]] = {}
+        self._listing = cache(self._list_folder)
+        self._bases = cache(lambda folder: list(self._import_roots(folder)))
+        self._below = cache(self._find_below)
+        self._statements = cache(self._read)
+        self._names = cache(self._read_names)
+        self.find_module = cache(self._find_module)
+        self.modules = cache(self._modules)
+        self.files = cache(self._files)
+
+    def _list_folder(self, folder: str) -> frozenset[str]:
+        try:
+            return frozenset(os.listdir(folder))
+        except OSError:
+            return frozenset()
+
+    def _find_module(self, folder: str, dotted: str, level: int) -> str | None:
+        """The file, or the folder of a namespace package, that an import made in `folder` means."""
+        if level:
+            for _ in range(level - 1):
+                folder = os.path.dirname(folder)
+            return self._below(folder, dotted)
+        found = [path for base in self._bases(folder) if (path := self._below(base, dotted))]
+        return min(found, key=lambda path: not path.endswith(".py"), default=None)
+
+    def _import_roots(self, folder: str) -> Iterator[str]:
+        """A script's folder and those above it, but no package: `import anthropic` never means a sibling in one."""
+        while folder.startswith(self._root) and folder != self._root:
+            if "__init__.py" not in self._listing(folder):
+                yield folder
+            folder = os.path.dirname(folder)
+        yield self._root
+        yield os.path.join(self._root, "src")
+        if "__init__.py" in self._listing(self._root):
+            yield os.path.dirname(self._root)
+
+    def _find_below(self, base: str, dotted: str) -> str | None:
+        *packages, last = dotted.split(".")
+        for package in packages:
+            if package not in self._listing(base):
+                return None
+            base = os.path.join(base, package)
+        if not last or last in self._listing(base):
+            folder = os.path.join(base, last) if last else base
+            if "__init__.py" in self._listing(folder):
+                return os.path.join(folder, "__init__.py")
+            if f"{last}.py" not in self._listing(base):
+                return folder if self._listing(folder) else None
+        return os.path.join(base, f"{last}.py") if f"{last}.py" in self._listing(base) else None
+
+    def _resolve(self, folder: str, dotted: str) -> str:
+        relative = dotted.lstrip(".")
+        return self.find_module(folder, relative, len(dotted) - len(relative)) or ""
+
+    def _read(self, path: str) -> list[tuple[str, list[tuple[str, str]]]]:
+        """Each module that is named, with the names taken from it and their aliases."""
+        data = self._data(path)
+        plain = (module.split()[0] for names in _PLAIN_IMPORT.findall(data) for module in names.split(b","))
+        statements = (*_FROM_IMPORT.findall(data), *((module, b"") for module in plain))
+        return [(module.decode(), _TAKEN.findall(names.decode("latin-1"))) for module, names in statements]
+
+    def _read_names(self, path: str) -> dict[str, tuple[str, str]]:
+        statements = reversed(self._statements(path))
+        return {alias or name: (module, name) for module, taken in statements for name, alias in taken}
+
+    def _modules(self, path: str) -> frozenset[str]:
+        """The dotted names that a file imports from or takes, and the packages around those."""
+        found: set[str] = set()
+        for module, taken in self._statements(path):
+            found.update(f"{module}.{name}" for name, _ in taken)
+            while module:
+                found.add(module)
+                module = module.rpartition(".")[0]
+        return frozenset(found)
+
+    def _files(self, path: str) -> list[str]:
+        folder, found = os.path.dirname(path), []
+        for module, taken in self._statements(path):
+            found.append(source := self._resolve(folder, module))
+            if package := source.removesuffix(f"{os.sep}__init__.py") if not _is_plain_module(source) else "":
+                found += (self._below(package, name) or "" for name, _ in taken if name)
+        return [target for target in dict.fromkeys(found) if target.endswith(".py")]
+
+    def source(self, path: str, name: str) -> tuple[str, str] | None:
+        """The file that a name is imported from, and its name there."""
+        module, original = self._names(path).get(name, ("", ""))
+        source = self._resolve(os.path.dirname(path), module) if module else ""
+        return (source, original) if source.endswith(".py") else None
+
+    def importers(self, paths: Iterable[str]) -> dict[bytes, list[str]]:
+        """For each word in an import statement, the files that have it in one."""
+        index = self._importers
+        for path in () if index else paths:
+            imports = b" ".join(_PLAIN_IMPORT.findall(data := self._data(path))).replace(b".", b" ")
+            taken = [module.rpartition(b".")[2] + b" " + names for module, names in _FROM_IMPORT.findall(data)]
+            for word in set(b" ".join((imports, *taken)).translate(None, b"()").replace(b",", b" ").split()):
+                index.setdefault(word, []).append(path)
+        return index
+
+
+def _is_plain_module(path: str) -> bool:
+    return path.endswith(".py") and not path.endswith("__init__.py")
