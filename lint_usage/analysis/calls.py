@@ -51,9 +51,8 @@ def _call_member(m: Machine, owner: Value, name: str, args: Arguments) -> Value:
     if isinstance(owner, Object):
         if owner.name == "super":
             return _call_inherited(m, owner, name, args)
-        if owner.resolve and (owner.is_global or _is_worth_finding(m, name, args)):
-            if (forced := m.force(owner)) is not owner:
-                return each(forced, lambda one: _call_member(m, one, name, args))
+        if owner.resolve and (found_owner := _find_owner(m, owner, name, args)) is not owner:
+            return each(found_owner, lambda one: _call_member(m, one, name, args))
         if owner.cls and (found := classes.called_method(m, owner.cls.piece, name)) and not classes.is_property(found):
             return call_value(m, Function(found, receiver=owner) if found.kind == "def" else Class(found), args)
     is_named = isinstance(owner, Module | Class) or (isinstance(owner, Object) and owner.qualified and name != "get")
@@ -70,13 +69,15 @@ def _call_inherited(m: Machine, proxy: Object, name: str, args: Arguments) -> Va
     return _call_unknown(m, Object(name, proxy), args)
 
 
-def _is_worth_finding(m: Machine, name: str, args: Arguments) -> bool:
-    """Whether to work out what a method's object is, which may mean following other calls."""
-    if any(piece.name == name for piece in m.via.pieces):
-        return True
-    if methods.is_modelled(name) and name not in ("add", "update"):
-        return False
-    return name not in sinks.LOGGING and (following.carries_counts(m, args) or any(map(_is_changing_text, args.values)))
+def _find_owner(m: Machine, owner: Object, name: str, args: Arguments) -> Value:
+    """Work out what a method's object is, if that is worth the other calls which it may mean following."""
+    if owner.is_global or any(piece.name == name for piece in m.via.pieces):
+        return m.force(owner)
+    if name in sinks.LOGGING or (methods.is_modelled(name) and name not in ("add", "update")):
+        return owner
+    if any(map(_is_changing_text, args.values)):
+        return m.force(owner)
+    return m.force_for_counts(owner) if following.carries_counts(m, args) else owner
 
 
 def _is_changing_text(value: Value) -> bool:

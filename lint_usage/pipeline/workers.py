@@ -22,6 +22,7 @@ Result = TypeVar("Result")
 
 _STACK_BYTES = 512 * 1024 * 1024
 _RECURSION_LIMIT = 200_000
+_FRAME_SLOTS = 2**17
 #: Starting a worker pays off from about this many files.
 _FILES_PER_WORKER = 100
 _MAX_WORKERS = 8
@@ -65,6 +66,9 @@ def _on_deep_stack(work: Callable[[], Result]) -> Result:
         except BaseException as error:
             failure.append(error)
 
+    # Python keeps frames in small blocks, and maps or unmaps one whenever a call crosses an edge. A frame this
+    # large gets a block with as much room again, which holds the whole of an evaluation.
+    run.__code__ = run.__code__.replace(co_stacksize=_FRAME_SLOTS)
     size, limit = threading.stack_size(_STACK_BYTES), sys.getrecursionlimit()
     sys.setrecursionlimit(_RECURSION_LIMIT)
     try:

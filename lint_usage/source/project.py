@@ -17,6 +17,7 @@ _STUB = re.compile(r"""(?:NotImplementedError.*|: \.\.\.|\n +(?:\.\.\.|pass)|:\s
 _MEMBERS = re.compile(rb"def (\w+)"), re.compile(rb"self\.(\w+) =")
 _DEFINITIONS = _MEMBERS[0], re.compile(rb"class (\w+)")
 _CONSTANTS = *_MEMBERS, re.compile(rb"\n *(_?[A-Z][A-Z0-9_]*) ?[:=]")
+_LAST_WORD = re.compile(r"\w+\Z")
 _MAX_OVERRIDES = 4
 _FIRST_USERS = 16
 
@@ -106,7 +107,7 @@ class Project:
         own = piece.file.path
         stem = os.path.basename(os.path.dirname(own) if own.endswith("__init__.py") else os.path.splitext(own)[0])
         words = {top.name or name, stem}
-        importers = {path for word in words for path in self.imports.importers(self.paths).get(os.fsencode(word), ())}
+        importers = {path for word in words for path in self._importers(word)}
         # A base class calls what its subclasses define.
         bases = (self.imports.source(own, base) for base in top.base_names) if top is not piece else ()
         others = sorted({*importers, *(found[0] for found in bases if found)} - {own})
@@ -143,4 +144,10 @@ class Project:
         is_dotted = text.endswith(".", 0, offset)
         if piece.owner and piece.name == name:
             return is_dotted or user.owner is piece.owner or text.endswith(("'", '"'), 0, offset)
+        if is_dotted and not piece.owner:
+            module = _LAST_WORD.search(text, max(0, offset - 80), offset - 1)
+            return module is not None and user.file.path in self._importers(module[0])
         return is_dotted or user.outline is piece.outline or name not in user.outline.definitions
+
+    def _importers(self, word: str) -> list[str]:
+        return self.imports.importers(self.paths).get(os.fsencode(word), [])
