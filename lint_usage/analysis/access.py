@@ -220,13 +220,19 @@ def store(m: Machine, owner: Value, key: str, value: Value, site: Site, whole: S
             continue
         if m.streamed and key != ANY_KEY:
             usage.note_store(m, _previous(m, one, key, site), value, whole or site)
-        if key == ANY_KEY and isinstance(one, Record) and (notes := loop_notes(m, one)):
-            earlier = one.fields.get(RUN)
-            m.write(one, RUN, Run((*(earlier.elements if isinstance(earlier, Run) else ()), *notes)))
+        if key == ANY_KEY:
+            note_order(m, one)
         m.write(one, key, join((one.fields[key], value)) if key == ANY_KEY and key in one.fields else value)
         note_entry(m, one, key, value, site)
         if one.shared or isinstance(one, Object):
             usage.escape(m, site, "kept", _shared_with(one, value))
+
+
+def note_order(m: Machine, mapping: Mutable) -> None:
+    """A dict that gains unknown keys in a loop has them in the loop's order."""
+    if isinstance(mapping, Record) and (notes := loop_notes(m, mapping)):
+        earlier = mapping.fields.get(RUN)
+        m.write(mapping, RUN, Run((*(earlier.elements if isinstance(earlier, Run) else ()), *notes)))
 
 
 def _previous(m: Machine, owner: Mutable, key: str, site: Site) -> Value:

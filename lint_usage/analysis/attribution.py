@@ -112,10 +112,16 @@ def _by_origin(source: Source) -> tuple[Dialect, Site | None] | None:
         is_about_it = claim.kind == "instance" and any(link is claim.subject for link in source.holder.lineage())
         if is_about_it and claim.holds and isinstance(narrowed, Object) and narrowed.dialect:
             return narrowed.dialect, narrowed.evidence
-    found = inherited_dialect(source.holder)
+    found = inherited_dialect(source.holder) or _by_place(source.holder)
     is_guess = source.stream is not None and not source.stream.certain
     # A handler for several providers is run against Anthropic's events, and its other branches read other names.
     return None if found and is_guess and source.names and source.names.isdisjoint(found[0].fields) else found
+
+
+def _by_place(holder: Object) -> tuple[Dialect, Site | None] | None:
+    """The key that it is found under, if that is a provider's own and bears its name."""
+    named = {dialect.vendor for dialect in provider_named(holder.name)}
+    return next(((d, holder.site) for d in DIALECTS.values() if d.vendor in named and holder.name in d.found_at), None)
 
 
 def _variant(dialect: Dialect, names: set[str]) -> Dialect:

@@ -186,7 +186,8 @@ def _result(m: Machine, callee: Object, args: Arguments, escapes: bool = True) -
 
 def _is_logging(callee: Object) -> bool:
     on_logger = callee.parent is not None and "log" in callee.parent.name.lower()
-    return callee.name in sinks.LOGGING or (on_logger and callee.name in ("msg", "trace", "success"))
+    is_shown = callee.qualified.rpartition(".")[0] in sinks.SCREENS
+    return is_shown or callee.name in sinks.LOGGING or (on_logger and callee.name in ("msg", "trace", "success"))
 
 
 def _call_unknown(m: Machine, callee: Object, args: Arguments) -> Value:

@@ -30,10 +30,11 @@ from lint_usage.source.parsing import tree_of
 
 _DECLARATION = re.compile(r"\s*(\w+)\s*(?::|=(?!=))")
 _PROPERTY = re.compile(r"@[\w.]*property\b")
-_STORE = re.compile(r"self\.(\w+)\s*(?:(?::[^=\n]+)?\+?=(?!=)|\.(?:append|extend|add|insert)\()")
+_STORE = re.compile(r"self\.(\w+)\s*(?:(?::[^=\n]+|\[[\w.]+\] *)?\+?=(?!=)|\.(?:append|extend|add|insert|update)\()")
 _LONG_SIGNATURE = 700
 _MAX_ANCESTORS = 12
 _MAX_STORING_METHODS = 4
+_MAX_STAND_INS = 6
 
 
 def bases(m: Machine, piece: Piece) -> list[Value]:
@@ -146,6 +147,10 @@ def _stored(m: Machine, instance: Object, name: str) -> Value:
     """Run the methods that store to `self.name` on a stand-in for the instance, and see what it ends up with."""
     assert instance.cls
     if (_stored, instance) not in m.memo:
+        # With `self.items.extend(other.items)`, each instance leads to one more.
+        m.memo[_stored, instance.cls.piece] = made = m.memo.get((_stored, instance.cls.piece), 0) + 1
+        if made > _MAX_STAND_INS:
+            return MISSING
         twin = Object("self")
         twin.cls, twin.shared = instance.cls, True
         m.memo[_stored, instance] = m.memo[_stored, twin] = twin, set()
@@ -177,5 +182,6 @@ def _only_keeps_argument(piece: Piece, name: str) -> bool:
 
 
 def _run_on(m: Machine, twin: Object, piece: Piece) -> None:
+    m.run_for_state.add(piece)
     frame = Frame(piece, m.module_scope(piece), depth=m.frame.depth + 1)
     m.aside(frame, m.maybe, lambda: m.syntax.invoke(m, Function(piece, receiver=twin), None))

@@ -39,6 +39,7 @@ class Evaluation:
         observers.observe(m)
         requests.judge_unsent(m)
         self.followed, self.open_parameters, self.given_own_counts = m.followed, m.open_parameters, m.given_own_counts
+        self.run_for_state = m.run_for_state
         self._facts: dict[type, list[object]] = {}
         for fact in m.facts:
             self._facts.setdefault(type(fact), []).append(fact)
@@ -50,6 +51,11 @@ class Evaluation:
         """Each usage object that was read, once for each dialect under which it is to be judged."""
         for source in dict.fromkeys(reading.source for reading in self.facts(Reading)):
             yield from ((source, attribution) for attribution in self.attributions(source))
+
+    @property
+    def sets_breakpoint(self) -> bool:
+        """Whether the program that the root is part of sets one anywhere."""
+        return self.traits.sets_breakpoint(self.root.file.path)
 
     def has_own_guard(self, caller: Piece, name: str) -> bool:
         """Whether a function of this name, in the caller's file or one that it imports, catches its own exceptions."""

@@ -189,7 +189,7 @@ def _sent(part: cst.BaseExpression) -> list[cst.BaseExpression]:
 
 def invoke(m: Machine, function: Function, positional: list[Value] | None) -> Value:
     """Run a function for its value or its effects, unless it is running already."""
-    if is_running(m, function):
+    if is_running(m, function) or (m.muted and m.is_spent):
         return UNKNOWN
     args = None if positional is None else Arguments(Site(function.piece, node_of(function)), positional)
     return run(m, function, bound(m, function, args))

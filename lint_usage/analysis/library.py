@@ -78,7 +78,8 @@ def looked_up(m: Machine, owner: Value, args: Arguments, how: str) -> Value:
     """`owner.get(key, default)`, and `getattr` once its first argument is taken off."""
     key, default = key_of(m, args.at(0)), args.at(1, args.keywords.get("default", NONE))
     if not isinstance(key, str):
-        return join((access.item(m, constant(m, owner), None, args.site), _loose(default)))
+        fallback = UNKNOWN if is_changing(default) else _loose(default)
+        return join((access.item(m, constant(m, owner), None, args.site), fallback))
     has_default = not (isinstance(default, Const) and default.value is None)
     found = access.member(m, owner, key, args.site, f"{how}-default" if has_default else how)
     if found is ABSENT:
@@ -91,8 +92,8 @@ def looked_up(m: Machine, owner: Value, args: Arguments, how: str) -> Value:
     if found is not MISSING and is_changing(default):
         # `row.get("id", uuid4())` stands in for a stored value that is nearly always there.
         return present(found, UNKNOWN)
-    fallback = count_in(default) or isinstance(default, Object) or NOTHING is found
-    return present(join((found, _loose(default))) if fallback else found, _loose(default))
+    falls_back = count_in(default) or isinstance(default, Object) or NOTHING is found
+    return present(join((found, _loose(default))) if falls_back else found, _loose(default))
 
 
 def _loose(value: Value) -> Value:

@@ -104,6 +104,9 @@ def run_loop(m: Machine, iterable: Value, site: Site, turn: Turn, body: Sequence
     _loosen(m, loop, body)
     trial, index = handlers.Trial(m), Loose(0, loop, site)
     item = loop.item = any_element(m, inner)
+    if not body and isinstance(inner, Object):
+        # `sum(r.input_tokens for r in rows) + sum(r.output_tokens for r in rows)` is about the same rows.
+        item = loop.item = known(m.memo.setdefault((run_loop, inner), item))
     if isinstance(inner, Object) and isinstance(item, Object) and inner.name == "choices":
         # What is read from a choice tells a chunk from a whole reply.
         inner.children.setdefault("[0]", item)

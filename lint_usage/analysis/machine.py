@@ -178,6 +178,8 @@ class Machine:
         #: The functions whose parameters reach a prompt, and those that were handed counts in a record.
         self.open_parameters: dict[tuple[Piece, str], None] = {}
         self.given_own_counts: set[Piece] = set()
+        #: The methods that nothing here calls, and that were run to see what they store.
+        self.run_for_state: set[Piece] = set()
         self.instances: list[Object] = []
         #: Values that may be a system prompt or a tool, to be laid out when the root has finished with them.
         self.candidates: list[tuple[str, Value, Site]] = []

@@ -15,14 +15,24 @@ from lint_usage.analysis.facts import Unmark
 from lint_usage.analysis.joins import count_in, each, present
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import constant
-from lint_usage.analysis.sequences import any_element, elements, extend, in_fixed_order, lists_in, walked
+from lint_usage.analysis.sequences import (
+    any_element,
+    elements,
+    exact_elements,
+    extend,
+    in_fixed_order,
+    lists_in,
+    walked,
+)
 from lint_usage.analysis.values import (
     ANY_KEY,
     MISSING,
     NONE,
     NOTHING,
+    RESULT,
     RUN,
     UNKNOWN,
+    Class,
     Const,
     Items,
     Mutable,
@@ -63,6 +73,11 @@ _KEEPS_TEXT = frozenset(
 
 
 def _get(m: Machine, owner: Value, args: Arguments) -> Value | None:
+    if isinstance(owner, Object) and len(args.positional) == 2 and isinstance(row := constant(m, args.at(0)), Class):
+        # An ORM's `session.get(Row, key)`, whose second argument is no default.
+        found = Object(RESULT, owner, args.site)
+        found.cls = row
+        return found
     return library.looked_up(m, owner, args, "get") if args.positional else None
 
 
@@ -93,6 +108,8 @@ def _update(m: Machine, owner: Value, args: Arguments) -> Value | None:
     if not isinstance(owner, Mutable) or (isinstance(owner, Object) and not args.positional and not owner.source):
         return None
     if args.positional:
+        if exact_elements(args.at(0)) is None:
+            access.note_order(m, owner)
         access.merge(m, owner, constant(m, args.at(0)), args.sites.get(0, args.site), args.site)
     put_keywords(m, args, owner)
     if owner.shared:

@@ -17,7 +17,7 @@ from lint_usage.source.outline import Outline, Piece
 from lint_usage.source.parsing import Site
 from lint_usage.source.traits import Traits
 
-_ARITHMETIC = re.compile(r"[\w)\]]\s*[-+*/]\s*[\w(]|sum\(")
+_ARITHMETIC = re.compile(r"[\w)\]]\s*[-+*/]\s*[\w(]|sum\(|(?:cost|price)\w*\((?!self[,)])")
 _MAX_CONSTRUCTOR_SITES = 4
 
 

@@ -170,6 +170,9 @@ def _user_tested(m: Machine, since: int) -> Site | None:
 
 def extend(m: Machine, sequence: Items, added: tuple[Value, ...], at_start: bool = False) -> None:
     added = (*loop_notes(m, sequence), *added)
+    if sequence.is_set:
+        # A set has an order of its own, whatever order it was filled in.
+        added = tuple(one for one in added if not isinstance(one, OrderOf) or isinstance(one.source, Changing))
     m.write(sequence, RUN, Run(added + sequence.elements if at_start else sequence.elements + added))
 
 

@@ -15,8 +15,8 @@ from lint_usage.settings import Settings
 from lint_usage.source.project import Project
 from lint_usage.source.screen import Screen
 
-#: Up to this many files, checking them all costs less than working out which ones matter.
-_SMALL_PROJECT = 30
+#: Up to this many files and bytes, to check them all costs little more than to work out which matter, and misses none.
+_SMALL_PROJECT = 300, 2_000_000
 _MANY_FILES = 100
 
 
@@ -26,7 +26,7 @@ def check_project(
 ) -> tuple[list[Finding], list[Sighting]]:
     """The findings, of every confidence, whose trace passes through one of the files."""
     roots = Roots(Screen(project, settings.wrappers.last_steps), settings.shortcuts)
-    is_whole = not settings.shortcuts or len(files) > _MANY_FILES or _is_nearly_all(roots, files)
+    is_whole = not settings.shortcuts or len(files) > _MANY_FILES or _is_cheap_to_check_all(roots, files)
     is_whole = is_whole or any(map(roots.is_generated, files))
     results = workers.examine(
         roots, project.paths if is_whole else roots.focus(seeds_near(roots, files)), settings, progress
@@ -39,8 +39,12 @@ def check_project(
     return findings, sorted(sighting for sighting in results.sightings if sighting.span.path in wanted)
 
 
-def _is_nearly_all(roots: Roots, files: list[str]) -> bool:
-    return any(map(roots.is_on_topic, files)) and len(roots.project.paths) <= max(_SMALL_PROJECT, 2 * len(files))
+def _is_cheap_to_check_all(roots: Roots, files: list[str]) -> bool:
+    if not any(map(roots.is_on_topic, files)):
+        return False
+    project, (most_files, most_bytes) = roots.project, _SMALL_PROJECT
+    is_small = len(project.paths) <= most_files and sum(len(project.data(path)) for path in project.paths) <= most_bytes
+    return is_small or len(project.paths) <= 2 * len(files)
 
 
 def general_finding(code: str, span: Span, message: str, advice: str, root: str, subject: str = "") -> Finding:

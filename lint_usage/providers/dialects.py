@@ -251,8 +251,8 @@ _GUESSES = (
     (Role.READ, re.compile(r"cache")),
     (Role.THINKING, re.compile(r"think|thought|reasoning")),
     (Role.TOTAL, re.compile(r"^_?total(_?tokens?(_?count)?)?$")),
-    (Role.INPUT, re.compile(r"input|prompt")),
-    (Role.OUTPUT, re.compile(r"output|completion")),
+    (Role.INPUT, re.compile(r"input|prompt|^(tok(ens?)?_)?in(_tok\w*)?$")),
+    (Role.OUTPUT, re.compile(r"output|completion|^(tok(ens?)?_)?out(_tok\w*)?$")),
 )
 
 

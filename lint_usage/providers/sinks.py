@@ -43,7 +43,8 @@ EXCLUSIVE_KEYWORDS = {"usage_details": "Langfuse"}
 EXCLUSIVE_INPUT_KEYS = frozenset({"input_tokens", "inputTokens", "input"})
 
 CONTEXT_WINDOW = re.compile(
-    r"context_?(window|limit|length|size)|max_?(context|input)|window_?(size|tokens)|compact\w*(threshold|trigger)",
+    r"context_?(window|limit|length|size|threshold)|max_?(context|input)|window_?(size|tokens)"
+    r"|compact\w*(threshold|trigger)",
     re.I,
 )
 #: The name of a sum that leaves out the cache on purpose.
@@ -56,6 +57,8 @@ RATE_LIMITER = re.compile(r"rate_?limit|throttl|bucket|limiter|(?<![a-z])i?tpm(?
 #: Log levels that describe what went wrong, and keep no accounts.
 DIAGNOSTICS = ("debug", "warning", "warn", "error", "exception")
 LOGGING = frozenset({"print", "pprint", "echo", "info", "log", *DIAGNOSTICS})
+#: Modules whose functions only show what they are given.
+SCREENS = ("streamlit", "streamlit.sidebar", "IPython.display")
 #: The name of a function that records usage.
 RECORDER = re.compile(
     r"(record|track|log|note|report|emit|save|send|store|collect|capture|write|add|update)\w*usage", re.I

@@ -91,6 +91,8 @@ def is_feasible(claims: tuple[Claim, ...], source: Source, attribution: Attribut
             exists = any(path.partition(".")[0] == name for path in dialect.fields)
             if exists != claim.holds and not (exists and (not field or field.optional)):
                 return False
+        elif _lacks_own_total(claim, source, dialect):
+            return False
         elif claim.kind in ("equals", "truthy", "has key", "instance") and not attribution.by_origin:
             named = provider_named(name)
             is_alike = any(one.exclusive == dialect.exclusive for one in named)
@@ -99,13 +101,23 @@ def is_feasible(claims: tuple[Claim, ...], source: Source, attribution: Attribut
     return True
 
 
+def _is_zero(claim: Claim) -> bool:
+    return claim.holds if claim.kind == "none" else not claim.holds and claim.kind == "truthy"
+
+
+def _lacks_own_total(claim: Claim, source: Source, dialect: Dialect) -> bool:
+    """A fallback for usage that has no total is never run for a provider that reports one."""
+    count = count_in(claim.subject) if _is_zero(claim) else None
+    totals = (one for one in count.readings() if one.role is Role.TOTAL) if count else ()
+    return any(one.source is source and one.field in dialect.fields for one in totals)
+
+
 def cache_kinds(source: Source, dialect: Dialect, claims: tuple[Claim, ...]) -> str:
     """The cache kinds that matter on a branch: not those known to be zero, nor reads in a rate limiter."""
     kinds = {kind for kind in "RW" if kind in dialect.kinds}
     for claim in claims:
         count = count_in(claim.subject)
-        is_zero = claim.holds if claim.kind == "none" else not claim.holds and claim.kind == "truthy"
-        if count and is_zero:
+        if count and _is_zero(claim):
             kinds -= {kind for kind, role in ROLE_OF_KIND.items() for r in count.readings() if r.role is role}
         elif (
             claim.kind.startswith("has")
@@ -251,7 +263,7 @@ def is_cached(ev: Evaluation, source: Source) -> bool:
     reply = reply_of(source)
     if reply and any(request.reply is reply and _is_unmarked(request) for request in ev.facts(Request)):
         return False
-    return ev.traits.sets_breakpoint or not (reply or ev.traits.calls_claude)
+    return ev.sets_breakpoint or not (reply or ev.traits.calls_claude)
 
 
 def _is_unmarked(request: Request) -> bool:

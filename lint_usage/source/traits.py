@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-from functools import cached_property
+from functools import cache, cached_property
 
 from lint_usage.providers import caching
 from lint_usage.providers.dialects import DIALECTS
 from lint_usage.providers.triggers import around
+from lint_usage.source.programs import program_of
 from lint_usage.source.project import Project
 
 
@@ -16,7 +17,7 @@ def _imports_any(modules: set[str]) -> tuple[str, ...]:
     names = "|".join(re.escape(module) for module in sorted(modules)).replace(
         r"google\.genai", r"google(?:\.| import )genai"
     )
-    return tuple(rf"{word} (?<![^\s]{word} )(?:{names})\b" for word in ("from", "import"))
+    return tuple(rf"{word} (?<![^\s]{word} )(?:[\w.]+, ?)*(?:{names})\b" for word in ("from", "import"))
 
 
 _INCLUSIVE = [dialect for dialect in DIALECTS.values() if not dialect.exclusive]
@@ -24,16 +25,18 @@ _INCLUSIVE_INPUT_TOKENS = _imports_any({m for d in _INCLUSIVE if "input_tokens" 
 _OTHER_PROVIDERS = _imports_any({m for d in _INCLUSIVE if d.vendor != "any" for m in d.modules} | {"langchain_openai"})
 _TEST_PATH = re.compile(r"(?:^|/)(?:(?:\w+_)?tests?/|test_[^/]*$|\w+_test\.py$|conftest\.py$)")
 _WIDENED_INPUT = r"""input_tokens["']\]?\s*[:=][^\n,]*input_tokens[^\n]* \+ [^\n]*cach"""
+_MARKING = around("ach", {"cachePoint", *caching.SWITCHES} - {"Caching", "cache_config"})
 _BREAKPOINTS = (
-    r"cache_control[\"']?\]?\s*[:=]\s*[^\s\"'f]",
-    "cachePoint",
-    f"ach{around('ach', caching.SWITCHES - {'Caching', 'cache_config'})}",
+    re.compile(rf"""ach(?:(?<=cach)e_control["']?\]?\s*[:=]\s*[^\s"'f]|{_MARKING})""".encode()),
+    re.compile(rb"laude_?[aA]gent"),
 )
 
 
 class Traits:
     def __init__(self, project: Project) -> None:
         self._project = project
+        self.sets_breakpoint = cache(self._sets_breakpoint)
+        self._has_breakpoint = cache(self._find_breakpoint)
 
     def _any(self, needle: str, *patterns: str) -> bool:
         """Whether a file with the needle matches a pattern. Those that start with plain text are many times faster."""
@@ -44,9 +47,22 @@ class Traits:
     def is_test(self, path: str) -> bool:
         return bool(_TEST_PATH.search(os.path.relpath(path, self._project.root).replace(os.sep, "/")))
 
+    def _sets_breakpoint(self, path: str) -> bool:
+        """Whether the program that a file is part of does."""
+        if self._has_breakpoint(path):
+            return True
+        if not self._sets_any_breakpoint:
+            return False
+        program = program_of(self._project, path)
+        return program is self._project.paths or any(map(self._has_breakpoint, program))
+
     @cached_property
-    def sets_breakpoint(self) -> bool:
-        return self._any("ach", *_BREAKPOINTS) or self._any("laude", "laude_?[aA]gent")
+    def _sets_any_breakpoint(self) -> bool:
+        return any(map(self._has_breakpoint, self._project.paths))
+
+    def _find_breakpoint(self, path: str) -> bool:
+        data = self._project.data(path)
+        return any(pattern.search(data) for pattern in _BREAKPOINTS)
 
     @cached_property
     def removes_breakpoint(self) -> bool:

@@ -52,6 +52,7 @@ from lint_usage.providers.dialects import Role, guess_role
 from lint_usage.providers.sinks import DIAGNOSTICS
 from lint_usage.rules import judging
 from lint_usage.rules.problem import Problem, listed
+from lint_usage.rules.slots import neighbours
 
 
 def check(ev: Evaluation) -> Iterator[Problem]:
@@ -80,6 +81,8 @@ def _dropped(
     (reading, escape), dialect = leaving[Role.INPUT], attribution.dialect
     source = reading.source
     slot = next((slot for slot in ev.facts(Slot) if reading in slot.count.readings()), None)
+    narrowing = _narrowing(ev, reading, escape) if slot and _has_cache_beside(ev, slot) else None
+    slot = narrowing or slot
     claims = slot.claims if slot else source.claims
     kinds = judging.cache_kinds(source, dialect, claims) if dialect.exclusive else "R" * ("R" in dialect.kinds)
     kinds = kinds.replace("R", "") if judging.feeds_rate_limiter(ev, reading) else kinds
@@ -95,11 +98,12 @@ def _dropped(
         not dialect.exclusive
         or is_diagnostic
         or (latent and only_logged)
-        or (not ev.traits.sets_breakpoint and (only_logged or built_whole))
+        or (not ev.sets_breakpoint and (only_logged or built_whole))
     )
     error = judging.miscount(dialect, dict.fromkeys({*"URWOT"} - {*missing}, 1), "URWOT") if dialect.exclusive else None
     site = slot.site if slot else escape.site
-    if not reading.through_helper and (site.piece is not reading.site.piece or (not slot and escape.how == "returned")):
+    is_elsewhere = site.piece is not reading.site.piece or (not slot and escape.how == "returned")
+    if is_elsewhere and not reading.through_helper and not narrowing:
         # The cache counts can only be picked up where the others are.
         site = reading.site
     yield Problem(
@@ -118,6 +122,16 @@ def _dropped(
         attribution,
         fact=slot,
     )
+
+
+def _narrowing(ev: Evaluation, reading: Reading, escape: Escape) -> Slot | None:
+    """Where a count is taken out of a record that had the cache counts too."""
+    near = (slot for slot in ev.facts(Slot) if slot.site.piece is escape.site.piece)
+    return next((slot for slot in near if reading in slot.count.readings() and not _has_cache_beside(ev, slot)), None)
+
+
+def _has_cache_beside(ev: Evaluation, slot: Slot) -> bool:
+    return set(CACHE_ROLES) <= set().union(*neighbours(ev, slot).values())
 
 
 def _is_only_in_totals(ev: Evaluation, reading: Reading) -> bool:

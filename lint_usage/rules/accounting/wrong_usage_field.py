@@ -66,11 +66,8 @@ def check(ev: Evaluation) -> Iterator[Problem]:
                 and is_feasible(source.claims, source, attribution)
             ):
                 counterpart = dialect.path(reading.role)
-                effect = (
-                    "raises"
-                    if reading.how in ("attribute", "key") and reading.field not in source.asked
-                    else "never finds it"
-                )
+                is_asked = reading.field in source.asked or reading.field in reading.holder.asked
+                effect = "raises" if reading.how in ("attribute", "key") and not is_asked else "never finds it"
                 yield Problem(
                     reading.site,
                     attribution.confidence,

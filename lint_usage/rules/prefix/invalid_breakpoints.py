@@ -152,8 +152,8 @@ def _sends(ev: Evaluation, loop: Loop) -> bool:
 
 def _copies(ev: Evaluation, marker: Marker, loop: Loop) -> bool:
     """Whether the loop only copies an item that was marked before it."""
-    earlier = (other for other in ev.facts(Marker) if other.site == marker.site and loop not in other.loops)
-    return any(_is_from_item(other.owner, loop) for other in earlier)
+    earlier = [other for other in ev.facts(Marker) if other.site == marker.site and loop not in other.loops]
+    return any(other.value is marker.value or _is_from_item(other.owner, loop) for other in earlier)
 
 
 def _is_from_item(value: Value, loop: Loop) -> bool:
@@ -172,6 +172,8 @@ def _limits(claim: Claim, loop: Loop) -> bool:
     counters = [one for one in sides if isinstance(one, Loose) and one.loop is loop]
     if claim.kind == "maybe order":
         return False
+    if claim.kind == "within" and claim.holds and isinstance(claim.subject, Items):
+        return True  # `(i, j) in chosen`
     if claim.kind == "has key" and claim.holds and label(claim.other) in MARKER_KEYS:
         return True  # It rewrites a marker that is there already.
     if claim.kind.endswith("order") and counters and counters[0].site is loop.site:

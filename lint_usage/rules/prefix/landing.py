@@ -28,6 +28,8 @@ class Landing(NamedTuple):
     breakpoint: Breakpoint | None
     #: A test makes up its values, often so as to miss the cache, and says nothing of what production sends.
     in_test: bool
+    #: The text is kept on an object, in a project whose other providers may be sent it too.
+    is_shared: bool = False
 
     @property
     def block(self) -> Block:
@@ -40,9 +42,9 @@ class Landing(NamedTuple):
     @property
     def evidence(self) -> int:
         """Neither a test nor a block whose place is unknown overrules what is seen elsewhere."""
-        return (
-            -1 if self.in_test or (self.block.section == "unknown" and not self.confidence) else self.request.evidence
-        )
+        if self.in_test or (self.block.section == "unknown" and not self.confidence):
+            return -1
+        return 0 if self.is_shared else self.request.evidence
 
     @property
     def place(self) -> str:
@@ -61,7 +63,14 @@ def landings(ev: Evaluation, cause: Cause) -> Iterator[Landing]:
                     if change.value.cause is cause:
                         covering = next((later.breakpoint for later in layout[index:] if later.breakpoint), None)
                         landing = Landing(_from_the_caller(ev, change), request, layout, index, None, covering, in_test)
-                        yield landing._replace(confidence=_confidence(ev, landing))
+                        confidence = _confidence(ev, landing)
+                        is_shared = confidence is Confidence.LOW and _is_shared(ev, change)
+                        yield landing._replace(confidence=confidence, is_shared=is_shared)
+
+
+def _is_shared(ev: Evaluation, change: Change) -> bool:
+    maker = change.path[0].piece
+    return maker in ev.run_for_state and maker.owner is not ev.root.owner and not ev.traits.uses_only_marked_caching
 
 
 def _from_the_caller(ev: Evaluation, change: Change) -> Change:
@@ -84,7 +93,7 @@ def _confidence(ev: Evaluation, landing: Landing) -> Confidence | None:
         return None
     if caching is Caching.MARKED and not _may_hide_breakpoint(ev, landing):
         return Confidence.LOW
-    if caching in (None, Caching.UNKNOWN) and ev.traits.uses_only_marked_caching and not ev.traits.sets_breakpoint:
+    if caching in (None, Caching.UNKNOWN) and ev.traits.uses_only_marked_caching and not ev.sets_breakpoint:
         return Confidence.LOW
     return Confidence.LOW if _is_short_one_shot(landing) or _is_notice(landing) else Confidence.MEDIUM
 
@@ -118,7 +127,7 @@ def _may_hide_breakpoint(ev: Evaluation, landing: Landing) -> bool:
     hidden = any(block.section == "unknown" for block in landing.layout) or (
         reply and reply.options and reply.options.rest
     )
-    return bool(hidden) and ev.traits.sets_breakpoint
+    return bool(hidden) and ev.sets_breakpoint
 
 
 def _is_short_one_shot(landing: Landing) -> bool:
