@@ -30,21 +30,29 @@ def seeds_near(roots: Roots, paths: Iterable[str]) -> Iterator[Piece]:
         pieces = [piece for piece in outline.leaves() if not piece.is_import] if outline else []
         for_counts = (seed for piece in pieces for seed in _for_counts(roots, piece))
         for_prompts = (seed for seed in _for_changes(roots, pieces) if roots.screen.topics(seed) & ~Topic.COUNTS)
-        yield from filter(roots.screen.topics, (*pieces, *for_counts, *for_prompts))
+        yield from filter(roots.screen.topics, (*pieces, *for_counts, *for_prompts, *_for_markers(roots, pieces)))
+
+
+def _for_markers(roots: Roots, pieces: list[Piece]) -> Iterator[Piece]:
+    """The requests that the breakpoints which some pieces set may be sent in."""
+    level = [piece for piece in pieces if Topic.MARKERS in roots.screen.topics(piece)]
+    for _ in range(_REACH):
+        users = dict.fromkeys(user for piece in level[:_MAX_USERS] for user in first_users_of(roots.project, piece))
+        yield from (user for user in users if Topic.REQUESTS in roots.screen.topics(user))
+        level = [user for user in users if Topic.REQUESTS not in roots.screen.topics(user)]
 
 
 def _for_counts(roots: Roots, piece: Piece) -> Iterator[Piece]:
-    """What hands counts or blocks to a piece, and what hands counts back to it."""
+    """What hands counts to a piece, and what hands counts back to it."""
     topics = roots.screen.topics(piece)
     does_sums = piece.kind == "def" and piece.search(_HELPS_COUNT)
-    if does_sums or topics & (Topic.COUNTS | Topic.MARKERS):
+    if does_sums or Topic.COUNTS in topics:
         users = list(first_users_of(roots.project, piece))
         if does_sums and not topics:
             users += (above for user in users[:4] for above in first_users_of(roots.project, user))
         if does_sums and piece.owner:
             users += first_users_of(roots.project, piece.owner) + piece.owner.members
-        wanted = Topic.COUNTS if Topic.MARKERS not in topics else Topic.COUNTS | Topic.REQUESTS
-        yield from (user for user in users if roots.screen.topics(user) & wanted)
+        yield from (user for user in users if Topic.COUNTS in roots.screen.topics(user))
     if piece.kind != "class" and (computes_with(piece, "") or Topic.COUNTS in topics):
         for callee in _callees(roots, piece):
             if callee.kind == "class" and Topic.COUNTS in topics and "_tokens" in callee.text:

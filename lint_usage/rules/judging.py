@@ -91,7 +91,7 @@ def is_feasible(claims: tuple[Claim, ...], source: Source, attribution: Attribut
             exists = any(path.partition(".")[0] == name for path in dialect.fields)
             if exists != claim.holds and not (exists and (not field or field.optional)):
                 return False
-        elif _lacks_own_total(claim, source, dialect):
+        elif attribution.by_origin and _lacks_own_total(claim, source, dialect):
             return False
         elif claim.kind in ("equals", "truthy", "has key", "instance") and not attribution.by_origin:
             named = provider_named(name)
@@ -106,7 +106,7 @@ def _is_zero(claim: Claim) -> bool:
 
 
 def _lacks_own_total(claim: Claim, source: Source, dialect: Dialect) -> bool:
-    """A fallback for usage that has no total is never run for a provider that reports one."""
+    """A fallback for usage that has no total is never run on the reply of a provider that reports one."""
     count = count_in(claim.subject) if _is_zero(claim) else None
     totals = (one for one in count.readings() if one.role is Role.TOTAL) if count else ()
     return any(one.source is source and one.field in dialect.fields for one in totals)
