@@ -238,6 +238,8 @@ def union(m: Machine, left: Value, right: Value, site: Site, merges: bool) -> Va
     both = (*options(left), *options(right))
     if any(isinstance(one, Items) and one.is_set for one in both):
         return Items((*elements(m, left), *elements(m, right), Spread(UNKNOWN)), site, is_set=True)
+    if merges and isinstance(left, Object) and any("PromptTemplate" in step for step in left.steps()):
+        return left  # A LangChain chain takes what its template does.
     if not merges or not any(
         isinstance(one, Record) or (isinstance(one, Object) and usage.is_usage(one)) for one in both
     ):

@@ -123,6 +123,8 @@ def instance_member(m: Machine, instance: Object, name: str) -> Value:
     default = declared_value(m, piece, name)
     if name.isupper():
         return default
+    if not instance.built and isinstance(default, Changing):
+        default = UNKNOWN  # The id or time of an object from elsewhere was fixed when that was made.
     stored = MISSING if instance.built else _stored(m, instance, name)
     # Whoever builds or uses the object may have put something else there.
     found_values = [

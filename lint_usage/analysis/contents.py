@@ -223,7 +223,7 @@ def _key_order_varies(m: Machine, subject: Value, site: Site, depth: int = 0) ->
                 [note.source for note in notes.elements if isinstance(note, OrderOf)] if isinstance(notes, Run) else []
             )
             # An unknown value under a literal key is far more often a string than another dict.
-            nested = [inner for _, inner in value.entries() if isinstance(known(inner), Record | Items)]
+            nested = [inner for _, inner in value.entries() if _is_container(known(inner))]
             inner_values = [*walked, *value.rest, *nested]
         elif isinstance(value, Items | Run):
             inner_values = [
@@ -237,6 +237,13 @@ def _key_order_varies(m: Machine, subject: Value, site: Site, depth: int = 0) ->
             continue
         verdicts += (_key_order_varies(m, inner, site, depth + 1) for inner in inner_values)
     return True if True in verdicts else None if None in verdicts else False
+
+
+def _is_container(value: Value) -> bool:
+    if isinstance(value, Object) and value.annotation:
+        named = value.annotation.value if isinstance(value.annotation, cst.Subscript) else value.annotation
+        return isinstance(named, cst.Name) and named.value in changing.MAPPING_TYPES
+    return isinstance(value, Record | Items)
 
 
 def _holds_no_dict(annotation: cst.CSTNode) -> bool:

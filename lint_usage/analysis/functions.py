@@ -18,6 +18,7 @@ from lint_usage.analysis.values import (
     MISSING,
     NONE,
     NOTHING,
+    RESULT,
     UNKNOWN,
     Class,
     Function,
@@ -96,7 +97,7 @@ def _bind(m: Machine, function: Function, args: Arguments | None) -> Iterator[tu
         value = known(present(value))
         if value is NOTHING or value is UNKNOWN:
             value = _unknown(m, function, parameter)
-        elif parameter.annotation and isinstance(value, Object) and not (value.annotation or value.cls or value.built):
+        elif parameter.annotation and isinstance(value, Object) and _is_bare(value):
             annotated(m, value, parameter.annotation.annotation)
         yield name, value
     if isinstance(star := node.params.star_arg, cst.Param):
@@ -149,7 +150,13 @@ def _run_body(m: Machine, node: cst.FunctionDef, frame: Frame) -> Value:
     result = join((*frame.returns, NONE) if falls_off else frame.returns)
     if not m.muted and (names_system_prompt(frame.name) or caching.SYSTEM_DECORATORS.intersection(_decorators(node))):
         m.candidates.append(("system", result, m.site(node.name)))
+    if node.returns and isinstance(result, Object) and result.name == RESULT and _is_bare(result):
+        annotated(m, result, node.returns.annotation)
     return UNKNOWN if result is NOTHING else result
+
+
+def _is_bare(value: Object) -> bool:
+    return not (value.annotation or value.cls or value.built)
 
 
 def run_unbidden(m: Machine, function: Function) -> Value:

@@ -265,11 +265,22 @@ def _len(m: Machine, args: Arguments) -> Value:
     return Const(0) if value is ABSENT else Object("len", site=args.site)
 
 
+def _field(m: Machine, args: Arguments) -> Value | None:
+    """A dataclass's or model's field, if its default is made by a function that gives a changing value."""
+    factory = constant(m, args.keywords.get("default_factory", UNKNOWN))
+    made: Value | None = None
+    if isinstance(factory, Function) and factory.node:
+        made = m.syntax.invoke(m, factory, [])
+    elif isinstance(factory, Object) and factory.qualified:
+        made = changing_call(m, factory.qualified, Arguments(args.site))
+    return made if made and is_changing(made) else None
+
+
 def _first(m: Machine, args: Arguments) -> Value:
     return args.at(0)
 
 
-_FUNCTIONS: dict[str, Callable[[Machine, Arguments], Value]] = {
+_FUNCTIONS: dict[str, Callable[[Machine, Arguments], Value | None]] = {
     "getattr": _getattr,
     "hasattr": _hasattr,
     "setattr": _setattr,
@@ -290,6 +301,7 @@ _FUNCTIONS: dict[str, Callable[[Machine, Arguments], Value]] = {
     "filter": lambda m, args: Items((OrderOf(args.at(1), args.site), Spread(args.at(1))), args.site),
     "dict.fromkeys": _fromkeys,
     "super": _super,
+    **dict.fromkeys(("dataclasses.field", "pydantic.Field"), _field),
     "re.sub": lambda m, args: text((args.at(2), args.at(1)), args.site) if is_changing(args.at(1)) else UNKNOWN,
     **dict.fromkeys(
         ("yaml.dump", "yaml.safe_dump", "pprint.pformat"), lambda m, args: text((Sorted(args.at(0)),), None)

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 
-from lint_usage.analysis import access, library, usage
+from lint_usage.analysis import access, library, templates, usage
 from lint_usage.analysis.arguments import Arguments, put_keywords
 from lint_usage.analysis.assignments import key_of
 from lint_usage.analysis.changes import Changing, is_changing, method_result, text
@@ -45,8 +44,6 @@ from lint_usage.analysis.values import (
     is_blank,
     is_string,
     known,
-    label,
-    reachable,
 )
 from lint_usage.providers import changing
 from lint_usage.providers.caching import BLOCK_KEYS, MARKER_KEYS, TOOL_KEYS
@@ -231,53 +228,6 @@ def _replace(m: Machine, owner: Value, args: Arguments) -> Value | None:
     return text((owner, args.at(1)), args.site) if len(args.positional) >= 2 else None
 
 
-def render(m: Machine, template: Value, args: Arguments) -> Value:
-    """Fill a template. If it is in sight, only the keywords that it names reach the text."""
-    template = constant(m, template)
-    if isinstance(template, Object) and template.built and template.arguments:
-        template = constant(m, template.arguments[0])
-    given = [*args.positional, *args.spreads]
-    keywords = dict(args.keywords)
-    if isinstance(template, Const) and isinstance(template.value, str):
-        for record in [
-            value for value in map(known, given) if isinstance(value, Record) and "{}" not in template.value
-        ]:
-            given = [value for value in given if known(value) is not record]
-            keywords |= record.entries()
-        keywords = {
-            key: _formatted(m, key, value, template.value) for key, value in keywords.items() if key in template.value
-        }
-        given = [_formatted(m, r"\d*", value, template.value) if len(given) == 1 else value for value in given]
-    return text((template, *given, *keywords.values()), args.site)
-
-
-def _partial(m: Machine, owner: Value, args: Arguments) -> Value | None:
-    """Fill fields of a LangChain template. A function among them, such as `datetime.now`, is called on each request."""
-    if m.muted or not isinstance(owner, Object) or owner.qualified:
-        return None
-    pairs = (one.elements for one in reachable(m.force(owner), limit=40) if isinstance(one, Items))
-    templates = [constant(m, pair[1]) for pair in pairs if len(pair) == 2 and label(pair[0]) == "system"]
-    wording = "".join(map(label, reachable(*templates)))
-    for key, value in args.keywords.items():
-        if f"{{{key}}}" in wording:
-            given = constant(m, value)
-            called = isinstance(given, Object) and library.call_library(m, given.qualified, Arguments(args.sites[key]))
-            filling = replace(called, once=False) if isinstance(called, Changing) else given
-            m.candidates.append(("system", filling, args.sites[key]))
-    return None
-
-
-def _formatted(m: Machine, field: str, value: Value, template: str) -> Value:
-    """A clock as `{when:%Y-%m-%d}` or `{{ when.strftime("%Y-%m-%d") }}` shows it."""
-    spec = re.search(rf"""\{{\s*{field}(?::|\.strftime\(["'])(%[^}}"']*)""", template) if field != ANY_KEY else None
-    if not spec:
-        return value
-    shown: list[Value] = [Const(spec[1])]
-    return library.eventually(
-        m, value, lambda v: method_result(v, "strftime", shown, {}) if isinstance(v, Changing) else v
-    )
-
-
 _METHODS: dict[str, Method] = {
     "get": _get,
     "pop": _pop,
@@ -298,7 +248,7 @@ _METHODS: dict[str, Method] = {
     "model_dump": _dump,
     "dict": _dump,
     "to_dict": _to_dict,
-    "partial": _partial,
+    **dict.fromkeys(("partial", "format_messages", "aformat_messages", "invoke", "ainvoke"), templates.fill_chat),
     **dict.fromkeys(("copy", "model_copy"), _model_copy),
     **dict.fromkeys(("union", "intersection", "difference", "symmetric_difference"), _set_operation),
 }
@@ -314,7 +264,7 @@ def call_method(m: Machine, owner: Value, name: str, args: Arguments) -> Value |
         keywords = {key: constant(m, value) for key, value in args.keywords.items()}
         return method_result(owner, name, [constant(m, value) for value in args.positional], keywords)
     if _RENDERS.match(name):
-        return render(m, owner, args)
+        return templates.render(m, owner, args)
     if name in changing.LISTING_METHODS:
         return listing(args, "the order of a directory listing")
     if (method := _METHODS.get(name)) and (result := method(m, owner, args)) is not None:

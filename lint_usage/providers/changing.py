@@ -61,6 +61,7 @@ FIXED_ORDER = re.compile(
 
 #: Types whose JSON has no keys.
 KEYLESS_TYPES = frozenset({"str", "int", "float", "bool", "None"})
+MAPPING_TYPES = frozenset({"dict", "Dict", "Mapping"})
 WRAPPING_TYPES = frozenset({"list", "List", "tuple", "Sequence", "Optional"})
 
 REQUEST_VALUE = re.compile(r"(?:^|[_-])(?:request|req|trace|correlation|span)[_-]?id$", re.IGNORECASE)

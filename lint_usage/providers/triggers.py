@@ -91,7 +91,9 @@ TRIGGERS = (
     Trigger(Topic.REQUESTS, "s.compact", before="response"),
     Trigger(Topic.REQUESTS, "tool", r"\.", "_runner"),
     _words(Topic.REQUESTS, "converse", _CALLS, before=r"\.", after=r"\("),
-    _words(Topic.REQUESTS, "invoke_model", _CALLS, before=r"\.", after=r"\("),
+    _words(Topic.REQUESTS, "invoke", _CALLS, before=r"\.", after=r"\("),
+    Trigger(Topic.PROMPTS, "invoke", r"\.a?", r"\(\s*\{"),
+    Trigger(Topic.PROMPTS, "format_messages(", r"\.a?", r"\s*\w+="),
     _words(Topic.REQUESTS, "generate_content", _CALLS, before=r"\.", after=r"\("),
     Trigger(Topic.REQUESTS, "completion(", before=r"(?:litellm\.|= |await )a?"),
     _words(Topic.MARKERS, "ach", _MARKERS, after=rf"{_GIVEN}|\(| = "),
@@ -101,6 +103,7 @@ TRIGGERS = (
     Trigger(Topic.PROMPTS, "ystem", "S", r"(?:Message|Content|Prompt)\w*(?:\.\w+)?\("),
     Trigger(Topic.PROMPTS, "ystem", r"def \w*s", _SYSTEM),
     Trigger(Topic.PROMPTS, "ystem", r"(?:\.|\n)\w*s", _SYSTEM + _ASSIGNED),
+    Trigger(Topic.PROMPTS, "ystem", r"\n    s", rf"{_SYSTEM}{_ASSIGNED}[ (\n]*f{_QUOTE}"),
     Trigger(Topic.PROMPTS, "ystem", "s", rf"{_SYSTEM}\w*(?:{_GIVEN}|\s*\n\s*(?:async )?def )"),
     Trigger(Topic.PROMPTS, "SYSTEM", after=_SYSTEM.upper() + _ASSIGNED),
     Trigger(Topic.PROMPTS, "SYSTEM", before=rf"{_ROLE}[\w.]+"),
@@ -136,14 +139,14 @@ _CHANGING_CALLS = (
     "time.strftime",
 )
 #: These are also common names for methods that do something else.
-_AMBIGUOUS = frozenset({"id", "hash", "walk", "strftime"})
+_AMBIGUOUS = frozenset({"id", "hash", "walk"})
 _LAST_NAMES = {call.rpartition(".")[2] for call in _CHANGING_CALLS}
 _SET_TYPES = r"(?:frozenset|set|(?:Frozen|Abstract)?Set)"
 
 #: Matched against one name, with the name before it and the bracket after it.
 CHANGING_CALL = re.compile(
     rf"""\b(?:{"|".join(sorted({*_LAST_NAMES - _AMBIGUOUS, *changing.LISTING_METHODS}))})\(
-    | ^(?:os\.|time\.)?(?:{"|".join(sorted(_AMBIGUOUS))})\(
+    | ^(?:os\.)?(?:{"|".join(sorted(_AMBIGUOUS))})\(
     | \.(?:utc)?now$
     | ^{_SET_TYPES}[(\[](?<!frozenset\((?=\)))""",
     re.VERBOSE,
@@ -154,3 +157,7 @@ CLOCK_SWITCH = re.compile(rf"(?:{'|'.join(caching.CLOCK_SWITCHES)})=True")
 #: A user's value in a field of a template, and as a member anywhere.
 USER_FIELD = re.compile(r"""\s*[\w.]*(?:user|customer|member|session|conversation|thread)[\w.\["']*(?:id|name|email)""")
 USER_MEMBER = re.compile(r"""user(?:\.|\[["'])(?:id|\w*name|email|permissions|roles?)\b""")
+
+
+def names_changing_call(dotted: str) -> bool:
+    return dotted in _CHANGING_CALLS or dotted.rpartition(".")[0] in changing.RANDOM_MODULES

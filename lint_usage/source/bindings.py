@@ -12,13 +12,13 @@ Extent = tuple[int, int]
 
 _PLACE = r"\w+(?:\.\w+|\[[^\n=]*?\])*"
 _STATEMENT = re.compile(
-    rf"""(?:\n|\A|;)[ \t]*(?:(?:(?:el)?if|else|try|with|while)\b[^\n\#]*?:[ ]+(?=\w))?(?:await[ ]|async[ ])?(?:
+    rf"""(?:[\n;:]|\A)[ \t]*(?:await[ ]|async[ ])?(?:
         (?P<result>return|yield)\b
         | def[ ]+(?P<nested>\w+)
         | for[ ](?P<walked>[^\n]*?)[ ]in\b
-        | (?P<call>{_PLACE}\((?:\w+(?=[,)]))?)(?![^\n]*,\n)
-        | (?P<targets>\(?{_PLACE}(?:[ ]*,[ ]*\*?{_PLACE})*\)?(?:[ ]=[ ]\w+(?=[ ]=[ ]))*)
-          (?:[ ]*:[^=\n"']+=|[ ]+[-+|]?=|[-+|]?=(?![^\n]*,\n))(?!=)
+        | (?P<targets>{_PLACE}|\)|[\w(*][^\n,=:(]*,[^\n=:]*?(?=[ ]=[ ]))(?P<chained>(?:[ ]=[ ]\w+(?=[ ]=[ ]))*)
+          (?:[ ]*:[^=\n"']+=|[ ]*[-+|]?=)(?!=)(?P<assigned>)
+        | (?P<call>{_PLACE}\((?:\w+(?=[,)]))?)
     )""",
     re.VERBOSE,
 )
@@ -42,6 +42,8 @@ class Bindings:
         self.locals: set[str] = set()
         #: The loops and `with` statements, of which only the header counts.
         self.headers: set[int] = set()
+        #: These stand in tests, so only what follows the `:=` counts.
+        self.walruses: set[int] = set()
         #: The stores that add to a value, in an order which the loops around them may set.
         self.growing: set[int] = set()
         self.loops: list[int] = []
@@ -54,11 +56,14 @@ class Bindings:
         text, start = piece.outline.text, piece.header_end if piece.kind == "def" else max(piece.start - 1, 0)
         nested, nested_end = "", 0
         for match in _STATEMENT.finditer(text, start, piece.end):
-            kind = match.lastgroup or ""
+            kind = "targets" if match.lastgroup == "assigned" else match.lastgroup or ""
             code, offset = match[kind], match.start(kind)
+            if kind in ("targets", "call") and _is_element(text, offset):
+                continue
             if kind == "targets":
-                self._store(code, offset, binds=code[-1] != "]")
-                if code[-1] == "]" or match[0][-2] == "+":
+                code = text[text.rfind("(", start, offset) : offset] if code == ")" else code + match["chained"]
+                self._store(code, offset, binds=not code.endswith("]"))
+                if code.endswith("]") or match[0][-2] == "+":
                     self.growing.add(offset)
             elif kind == "call":
                 callee, _, first = code.rpartition("(")
@@ -81,7 +86,7 @@ class Bindings:
         for match in _NAMED_INLINE.finditer(text, start, piece.end) if _may_name_inline(piece) else ():
             before = _LAST_WORD.search(text, max(start, match.start() - 60), match.start())
             self._store(match[1] or (before[0] if before else ""), match.start())
-            self.headers.add(match.start())
+            (self.headers if match[1] else self.walruses).add(match.start())
 
     def _store(self, targets: str, offset: int, binds: bool = True) -> None:
         for name in (targets,) if targets.isidentifier() else _TARGET.findall(targets):
@@ -91,8 +96,15 @@ class Bindings:
 
     def extent(self, piece: Piece, offset: int) -> Extent:
         start, end = extent_at(piece.outline.leaf_at(offset) or piece if piece.kind != "def" else piece, offset)
-        header = _HEADER_END.search(piece.outline.text, offset, end) if offset in self.headers else None
-        return start, header.start() if header else end
+        is_walrus = offset in self.walruses
+        header = _HEADER_END.search(piece.outline.text, offset, end) if is_walrus or offset in self.headers else None
+        return offset if is_walrus else start, header.start() if header else end
+
+
+def _is_element(text: str, offset: int) -> bool:
+    """Whether a line is one argument or item of something that began above."""
+    line = text[offset : text.find("\n", offset)]
+    return line.endswith(",") and line.count("(") <= line.count(")") and line.count("[") <= line.count("]")
 
 
 def _may_name_inline(piece: Piece) -> bool:

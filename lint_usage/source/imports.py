@@ -104,6 +104,10 @@ class Imports:
         source = self._resolve(os.path.dirname(path), module) if module else ""
         return (source, original) if source.endswith(".py") else None
 
+    def origin(self, path: str, name: str) -> str:
+        """The dotted name of what `from ... import` binds a name to."""
+        return ".".join(self._names(path).get(name, ()))
+
     def importers(self, paths: Iterable[str]) -> dict[bytes, list[str]]:
         """For each word in an import statement, the files that have it in one."""
         index = self._importers

@@ -26,7 +26,8 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE,
 )
-_FIELD = re.compile(r"\{([^{}]*)\}")
+#: A field may hold braces, or the quotes of its own string.
+_FIELD = re.compile(r"\{([^{}]*)")
 _PARTS = re.compile(r"(self\.|\.)?(\w+)(?:\.(\w+))?([(\[=])?")
 _HANDED_ALONG = re.compile(r"\n[ \t]+(?!\w*(?:prompt|system|instr|text|content|time|date|now|tool))\w+=[\w.]+,(?=\n)")
 _LONG_CALL = 6

@@ -40,12 +40,17 @@ class Meanings:
 
     def _of_global(self, outline: Outline, name: str, hops: int = 0) -> list[Piece]:
         if piece := outline.definitions.get(name):
-            return [piece] if piece.kind == "def" else []
+            return [piece]
         if found := _globals(outline).get(name):
             return found
         source = self._project.imports.source(outline.file.path, name) if hops <= _MAX_REEXPORTS else None
         there = self._project.outline(source[0]) if source else None
         return self._global(there, source[1], hops + 1) if there and source else []
+
+
+def members_of(cls: Piece, name: str) -> list[Piece]:
+    """What gives a class's attribute its value."""
+    return [piece for piece in _members(cls.outline).get(name, ()) if piece.owner is cls] if name else []
 
 
 def _inherits(cls: Piece | None, member: Piece) -> bool:

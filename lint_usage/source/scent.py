@@ -14,12 +14,14 @@ from typing import NamedTuple
 from lint_usage.providers import triggers
 from lint_usage.source.bindings import Extent, bindings_of, extent_at
 from lint_usage.source.ingredients import CHANGE, Name, ingredients
-from lint_usage.source.meanings import Meanings
+from lint_usage.source.meanings import Meanings, members_of
 from lint_usage.source.outline import Piece, word_offsets
 from lint_usage.source.project import Project
 
 _KEYWORD_LINE = re.compile(r"\n[ \t]+(\w+)=(?!=)")
 _PARAMETER = re.compile(r"[(,*]\s*(?:#.*\s*)*(\w+) *(?=[,)=\n]|: *([^=\n]*))")
+_CLASS_NAME = re.compile(r"[\"']?(?:Optional\[)?([A-Z]\w*)")
+_CONSTRUCTED = re.compile(r"\w+ = ([A-Z]\w*)\(")
 _WHOLE_REQUEST = re.compile(r"messages$|history|kwargs|params$|request$|^self$")
 _PLAIN_TYPE = re.compile(
     r"(?i)[\"']?(?:\w+\.)?(?:(?:optional|union|list|sequence|iterable|tuple)\[)*(?:str|any|dict|mapping|set|list|datetime|float|uuid)\b"
@@ -78,6 +80,16 @@ def _stores(piece: Piece, name: str, attribute: str = "") -> Iterator[Extent]:
             yield from (bindings.extent(piece, loop) for loop in bindings.loops if 0 < offset - loop < _LOOP_REACH)
 
 
+def _class_of(piece: Piece, name: str) -> str:
+    """The class that a name is annotated with or first made from."""
+    stores = bindings_of(piece).stores.get(name)
+    if name in _parameters(piece) or not stores:
+        named = _CLASS_NAME.match(_parameters(piece).get(name, ""))
+    else:
+        named = _CONSTRUCTED.match(piece.outline.text, stores[0])
+    return named[1] if named else ""
+
+
 def _results(piece: Piece, nested: str = "") -> list[Extent]:
     if piece.kind == "statement":
         return [(piece.start, piece.end)]
@@ -104,6 +116,8 @@ def _leads(piece: Piece, extents: list[Extent]) -> _Leads:
             name = one.name
             if not one.is_member:
                 extents += _stores(piece, name, one.attribute)
+                if one.attribute and (cls := _class_of(piece, name)):
+                    elsewhere.append(Name(cls, attribute=one.attribute))
                 # A function that is only named, as in a list of tools, does not put its result there.
                 if name in bindings.results and (one.is_called or "tool" not in piece.name):
                     extents += _results(piece, name)
@@ -184,15 +198,21 @@ class Scent:
 
     def _comes_through(self, piece: Piece, used: Name, depth: int) -> bool:
         name = used.name
+        if used.is_called and triggers.names_changing_call(self._project.imports.origin(piece.file.path, name)):
+            return True
         for other in self._meanings.of(piece, name, used.is_member):
-            if other is piece:
-                continue
-            if other.kind == "def" and other.name != name:
-                if self._stores_change(other, name, depth):
+            if other.kind == "class":
+                members = members_of(other, used.attribute)
+                if any(self._holds_change(member, used.attribute, depth) for member in members):
                     return True
-            elif _is_value(piece, used, other) and self._gives_change(other, depth):
-                return True
+            elif other is not piece and (other.name != name or _is_value(piece, used, other)):
+                if self._holds_change(other, name, depth):
+                    return True
         return False
+
+    def _holds_change(self, meant: Piece, name: str, depth: int) -> bool:
+        is_store = meant.kind == "def" and meant.name != name
+        return self._stores_change(meant, name, depth) if is_store else self._gives_change(meant, depth)
 
     def _find_stored_change(self, method: Piece, name: str, depth: int) -> bool:
         """Whether a method may store a changing value to `self.name`."""
@@ -205,6 +225,6 @@ class Scent:
 
 def _is_value(piece: Piece, used: Name, meant: Piece) -> bool:
     """A function that is only named, as in a list of tools, does not put its result there."""
-    if used.is_called or meant.kind == "statement" or "property" in meant.text[: meant.head - meant.start]:
+    if used.is_called or "property" in meant.text[: meant.head - meant.start]:
         return True
     return piece.kind == "statement" and "tool" not in piece.text.lower()

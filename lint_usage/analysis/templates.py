@@ -1,0 +1,62 @@
+"""What filling a template puts into its text."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from lint_usage.analysis import library
+from lint_usage.analysis.arguments import Arguments
+from lint_usage.analysis.changes import Changing, method_result, text
+from lint_usage.analysis.machine import Machine
+from lint_usage.analysis.names import constant
+from lint_usage.analysis.values import ANY_KEY, Const, Items, Object, Record, Value, known, label, reachable
+
+
+def render(m: Machine, template: Value, args: Arguments) -> Value:
+    """Fill a template. If it is in sight, only the keywords that it names reach the text."""
+    template = constant(m, template)
+    if isinstance(template, Object) and template.built and template.arguments:
+        template = constant(m, template.arguments[0])
+    given = [*args.positional, *args.spreads]
+    keywords = dict(args.keywords)
+    if isinstance(template, Const) and isinstance(template.value, str):
+        for record in [
+            value for value in map(known, given) if isinstance(value, Record) and "{}" not in template.value
+        ]:
+            given = [value for value in given if known(value) is not record]
+            keywords |= record.entries()
+        keywords = {
+            key: _formatted(m, key, value, template.value) for key, value in keywords.items() if key in template.value
+        }
+        given = [_formatted(m, r"\d*", value, template.value) if len(given) == 1 else value for value in given]
+    return text((template, *given, *keywords.values()), args.site)
+
+
+def fill_chat(m: Machine, owner: Value, args: Arguments) -> None:
+    """Fill a LangChain template, or a chain that starts with one. Only the system message's fields are of interest."""
+    given = known(args.at(0))
+    values, sites = (dict(given.entries()), given.sites) if isinstance(given, Record) else (args.keywords, args.sites)
+    if m.muted or not m.prompting or not values or not isinstance(owner, Object) or owner.qualified:
+        return
+    pairs = (one.elements for one in reachable(m.force(owner), limit=40) if isinstance(one, Items))
+    templates = [constant(m, pair[1]) for pair in pairs if len(pair) == 2 and label(pair[0]) == "system"]
+    wording = "".join(map(label, reachable(*templates)))
+    for key, value in values.items():
+        if f"{{{key}}}" in wording:
+            site, filling = sites.get(key, args.site), constant(m, value)
+            # A function, such as `datetime.now`, is called on each request.
+            called = isinstance(filling, Object) and library.call_library(m, filling.qualified, Arguments(site))
+            filling = replace(called, once=False) if isinstance(called, Changing) else filling
+            m.candidates.append(("system", filling, site))
+
+
+def _formatted(m: Machine, field: str, value: Value, template: str) -> Value:
+    """A clock as `{when:%Y-%m-%d}` or `{{ when.strftime("%Y-%m-%d") }}` shows it."""
+    spec = re.search(rf"""\{{\s*{field}(?::|\.strftime\(["'])(%[^}}"']*)""", template) if field != ANY_KEY else None
+    if not spec:
+        return value
+    shown: list[Value] = [Const(spec[1])]
+    return library.eventually(
+        m, value, lambda v: method_result(v, "strftime", shown, {}) if isinstance(v, Changing) else v
+    )
