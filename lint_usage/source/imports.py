@@ -109,11 +109,11 @@ class Imports:
         return ".".join(self._names(path).get(name, ()))
 
     def importers(self, paths: Iterable[str]) -> dict[bytes, list[str]]:
-        """For each word in an import statement, the files that have it in one."""
+        """The files that import each name, and that import from each module, which goes by its last two steps."""
         index = self._importers
         for path in () if index else paths:
             imports = b" ".join(_PLAIN_IMPORT.findall(data := self._data(path))).replace(b".", b" ")
-            taken = [module.rpartition(b".")[2] + b" " + names for module, names in _FROM_IMPORT.findall(data)]
+            taken = [_last_steps(module) + b" " + names for module, names in _FROM_IMPORT.findall(data)]
             for word in set(b" ".join((imports, *taken)).translate(None, b"()").replace(b",", b" ").split()):
                 index.setdefault(word, []).append(path)
         return index
@@ -121,3 +121,8 @@ class Imports:
 
 def _is_plain_module(path: str) -> bool:
     return path.endswith(".py") and not path.endswith("__init__.py")
+
+
+@cache
+def _last_steps(module: bytes) -> bytes:
+    return b".".join(module.lstrip(b".").split(b".")[-2:])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable
 
-from lint_usage.source.project import Project, module_name
+from lint_usage.source.project import Project
 
 #: With more files than this in reach, a program is taken to be the whole project.
 _MAX_FILES = 40
@@ -16,7 +16,7 @@ def program_of(project: Project, path: str) -> list[str]:
     """The files that can run together with one: the scripts that lead to it, and all that they import."""
 
     def importers(target: str) -> list[str]:
-        return [one for one in project.importers(module_name(target)) if target in project.imports.files(one)]
+        return [one for one in project.importers(target) if target in project.imports.files(one)]
 
     above = _closure([path], importers)
     if above and all(_is_script(project, one) or importers(one) for one in above):

@@ -22,10 +22,6 @@ _MAX_OVERRIDES = 4
 _FIRST_USERS = 16
 
 
-def module_name(path: str) -> str:
-    return os.path.basename(os.path.dirname(path) if path.endswith("__init__.py") else os.path.splitext(path)[0])
-
-
 def _is_stub(method: Piece) -> bool:
     return "abstract" in method.text[: method.head - method.start] or bool(_STUB.search(method.text[-200:]))
 
@@ -109,8 +105,7 @@ class Project:
         while top.owner:
             top = top.owner
         own = piece.file.path
-        words = {top.name or name, module_name(own)}
-        importers = {path for word in words for path in self.importers(word)}
+        importers = {*self._naming(top.name or name), *self.importers(own)}
         # A base class calls what its subclasses define.
         bases = (self.imports.source(own, base) for base in top.base_names) if top is not piece else ()
         others = sorted({*importers, *(found[0] for found in bases if found)} - {own})
@@ -149,9 +144,13 @@ class Project:
             return is_dotted or user.owner is piece.owner or text.endswith(("'", '"'), 0, offset)
         if is_dotted and not piece.owner:
             module = _LAST_WORD.search(text, max(0, offset - 80), offset - 1)
-            return module is not None and user.file.path in self.importers(module[0])
+            return module is not None and user.file.path in self._naming(module[0])
         return is_dotted or user.outline is piece.outline or name not in user.outline.definitions
 
-    def importers(self, word: str) -> list[str]:
-        """The files that have a word in an import statement."""
+    def importers(self, path: str) -> list[str]:
+        """The files that may import one."""
+        folder, name = os.path.split(os.path.splitext(path)[0].removesuffix(f"{os.sep}__init__"))
+        return self._naming(name) + self._naming(f"{os.path.basename(folder)}.{name}")
+
+    def _naming(self, word: str) -> list[str]:
         return self.imports.importers(self.paths).get(os.fsencode(word), [])

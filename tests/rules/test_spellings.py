@@ -21,11 +21,11 @@ START = """
     "source",
     set_through_a_helper=r"""
         def bullets(xs):
-            return "\n".join(f"- {x}" for x in xs)
+            return "\n".join(f"- {x}" for x in xs)  # expect: LU304
         KINDS = {"a", "b", "c"}
 
         def ask(agent, history):
-            return agent.run(system_prompt=RULES + bullets(KINDS))  # expect: LU304
+            return agent.run(system_prompt=RULES + bullets(KINDS))
     """,
     conditional_value="""
         def ask(agent, history, live):
@@ -86,10 +86,10 @@ START = """
     long_string='''
         def ask(agent):
             text = f"""{RULES}
-        Now: {datetime.now():%H:%M}
+        Now: {datetime.now():%H:%M}  # expect: LU301
         if you can, say "hi"
         """
-            return agent.run(system_prompt=text)  # expect: LU301
+            return agent.run(system_prompt=text)
     ''',
     quotes_in_a_field="""
         def ask(agent):
