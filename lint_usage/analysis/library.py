@@ -33,6 +33,7 @@ from lint_usage.analysis.values import (
     NOTHING,
     RESULT,
     UNKNOWN,
+    Claim,
     Const,
     Counted,
     Function,
@@ -82,6 +83,10 @@ def looked_up(m: Machine, owner: Value, args: Arguments, how: str) -> Value:
         return join((access.item(m, constant(m, owner), None, args.site), fallback))
     has_default = not (isinstance(default, Const) and default.value is None)
     found = access.member(m, owner, key, args.site, f"{how}-default" if has_default else how)
+    if isinstance(default, Count) and 1 in args.sites:
+        # `usage.get("total_tokens", read + written)` needs that sum only where there is no such count.
+        for made in (made for made in default.sums if made.site == args.sites[1]):
+            made.claims += (Claim("none", found, UNKNOWN, True),)
     if found is ABSENT:
         return default if has_default else ABSENT
     if found is MISSING and guess_role(key) in CACHE_ROLES:

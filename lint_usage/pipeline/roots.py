@@ -107,6 +107,10 @@ class Roots:
         users = [user for user in users if len(user.text) <= MAX_SUPPLIER_SIZE]
         return list(dict.fromkeys(_as_root(user) for user in users if self._scent.in_calls(user, name, parameter)))
 
+    @property
+    def is_focused(self) -> bool:
+        return self._focus is not None
+
     def focus(self, seeds: Iterable[Piece]) -> list[str]:
         """From now on start only from these pieces. Return their files."""
         self._focus = {piece.key for piece in seeds}

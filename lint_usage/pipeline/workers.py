@@ -23,8 +23,9 @@ Result = TypeVar("Result")
 _STACK_BYTES = 512 * 1024 * 1024
 _RECURSION_LIMIT = 200_000
 _FRAME_SLOTS = 2**17
-#: Starting a worker pays off from about this many files.
-_FILES_PER_WORKER = 100
+#: Starting a worker pays off from about this many files, or this many that are known to need evaluating.
+_FILES_PER_WORKER = 40
+_FOCUSED_PER_WORKER = 2
 _MAX_WORKERS = 8
 #: Neighbouring files share what they parse, so a worker takes several at a time.
 _BATCHES_PER_WORKER = 24
@@ -95,7 +96,8 @@ def rare_collections() -> Iterator[None]:
 
 def examine(roots: Roots, paths: list[str], settings: Settings, progress: Callable[[int], object]) -> Results:
     job, results = _Job(roots, settings), Results()
-    workers = _worker_count(len(paths), settings.jobs)
+    files_per_worker = _FOCUSED_PER_WORKER if roots.is_focused else _FILES_PER_WORKER
+    workers = _worker_count(len(paths) // files_per_worker, settings.jobs)
     size = max(1, len(paths) // (workers * _BATCHES_PER_WORKER))
     batches = [paths[start : start + size] for start in range(0, len(paths), size)] or [[]]
 
@@ -117,8 +119,8 @@ def examine(roots: Roots, paths: list[str], settings: Settings, progress: Callab
     return results
 
 
-def _worker_count(files: int, wanted: int | None) -> int:
+def _worker_count(useful: int, wanted: int | None) -> int:
     # Workers are forked, which is safe only on Linux, and only while no other thread runs.
     if sys.platform != "linux" or threading.active_count() > 1:
         return 1
-    return max(1, wanted or min(len(os.sched_getaffinity(0)), _MAX_WORKERS, files // _FILES_PER_WORKER))
+    return max(1, wanted or min(len(os.sched_getaffinity(0)), _MAX_WORKERS, useful))

@@ -91,7 +91,7 @@ def is_feasible(claims: tuple[Claim, ...], source: Source, attribution: Attribut
             exists = any(path.partition(".")[0] == name for path in dialect.fields)
             if exists != claim.holds and not (exists and (not field or field.optional)):
                 return False
-        elif attribution.by_origin and _lacks_own_total(claim, source, dialect):
+        elif _lacks_own_total(claim, source, attribution):
             return False
         elif claim.kind in ("equals", "truthy", "has key", "instance") and not attribution.by_origin:
             named = provider_named(name)
@@ -105,9 +105,10 @@ def _is_zero(claim: Claim) -> bool:
     return claim.holds if claim.kind == "none" else not claim.holds and claim.kind == "truthy"
 
 
-def _lacks_own_total(claim: Claim, source: Source, dialect: Dialect) -> bool:
-    """A fallback for usage that has no total is never run on the reply of a provider that reports one."""
-    count = count_in(claim.subject) if _is_zero(claim) else None
+def _lacks_own_total(claim: Claim, source: Source, attribution: Attribution) -> bool:
+    """A fallback for usage without a total is never run on a reply that has one. Bedrock's batch rows may have none."""
+    dialect = attribution.dialect
+    count = count_in(claim.subject) if _is_zero(claim) and (attribution.by_origin or not dialect.exclusive) else None
     totals = (one for one in count.readings() if one.role is Role.TOTAL) if count else ()
     return any(one.source is source and one.field in dialect.fields for one in totals)
 
@@ -232,13 +233,14 @@ def count_problem(
 ) -> Problem:
     """A problem with a count in which the `wrong` kinds should each be once."""
     one = _where_made(one)
+    is_run = is_feasible(one.fact.claims, one.source, one.attribution)
     error = miscount(one.dialect, one.kinds, {*(kind for kind, n in one.kinds.items() if n > 0), *wrong})
     latent = fault == "cache" and one.dialect.exclusive and not is_cached(ev, one.source)
     key = one.added.get(Role.OUTPUT if fault == "thinking" else Role.INPUT) or one.formula.terms[0].readings[0]
     note = sample_note(error, verb)
     return Problem(
         one.fact.site,
-        min(one.attribution.confidence, at_most),
+        min(one.attribution.confidence, at_most) if is_run else None,
         message,
         advice,
         trace(one.attribution, key),

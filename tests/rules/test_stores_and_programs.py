@@ -87,6 +87,17 @@ def test_what_reaches_a_prompt_through_a_container(project, source):
         sink(total)
         """,
     ),
+    default_for_geminis_total="""
+        def count(body, meter):
+            usage = body["usageMetadata"]
+            read, written = usage.get("promptTokenCount", 0), usage.get("candidatesTokenCount", 0)
+            meter.total += usage.get("totalTokenCount", read + written)
+    """,
+    stored_bedrock_row_without_a_total="""
+        def count(row):
+            usage = row["usage"]
+            return usage.get("totalTokens") or usage["inputTokens"] + usage["outputTokens"]  # expect: LU101
+    """,
     total_that_anthropic_lacks=continued(
         WITH_ANTHROPIC, "sink(request.get('total') or usage.input_tokens + usage.output_tokens)  # expect: LU101"
     ),
@@ -139,6 +150,28 @@ def test_a_fallback_sum_counts_only_where_it_is_run(project, source):
         def written(chunk):
             metrics = chunk["amazon-bedrock-invocationMetrics"]
             return metrics.get("cacheCreationInputTokenCount", 0) + metrics["inputTokenCount"]  # expect: LU106
+    """,
+    thinking_in_a_field_beside_it="""
+        def normalise(meta, raw, provider):
+            result = {"usage": {}}
+            if provider == "gemini":
+                usage = meta.get("usage") or raw.get("usageMetadata") or {}
+                result["usage"]["output_tokens"] = usage.get("candidatesTokenCount") or usage.get("candidates_tokens")
+                result["usage"]["reasoning_tokens"] = usage.get("thoughtsTokenCount") or usage.get("thinking_tokens")
+            return result
+    """,
+    two_recorders_in_one_try="""
+        def answer(cache, gateway, meter, question):
+            try:
+                if stored := cache.lookup(question):
+                    meter.record_usage(0)
+                    return stored
+                reply = gateway.generate(question)
+                meter.record_usage(reply.tokens)  # expect: LU110
+                return reply
+            except Exception:
+                meter.record_usage(0, failed=True)
+                raise
     """,
     short_keys=continued(
         WITH_GEMINI, 'return {"in": usage.prompt_token_count, "out": usage.candidates_token_count}  # expect: LU108'

@@ -37,7 +37,7 @@ from lint_usage.providers.dialects import Role, guess_role
 from lint_usage.rules.accounting.cost_misprices_cache import is_money
 from lint_usage.rules.judging import Judged, count_problem, field_names, is_amended, judged
 from lint_usage.rules.problem import Problem
-from lint_usage.rules.slots import final_slots
+from lint_usage.rules.slots import final_slots, neighbours
 
 
 def check(ev: Evaluation) -> Iterator[Problem]:
@@ -55,7 +55,8 @@ def check(ev: Evaluation) -> Iterator[Problem]:
         # Under Gemini's own name the count is passed on for what it is.
         is_output &= "candidates" not in slot.fact.key.lower() and slot.fact.key not in slot.dialect.fields
         if is_output and _lacks_thinking(slot) and (slot.source, Role.THINKING) not in kept:
-            yield _problem(ev, slot, f"`{slot.fact.key}`", "gives")
+            if not any(Role.THINKING in roles for roles in neighbours(ev, slot.fact).values()):
+                yield _problem(ev, slot, f"`{slot.fact.key}`", "gives")
 
 
 def _lacks_thinking(one: Judged[Any]) -> bool:

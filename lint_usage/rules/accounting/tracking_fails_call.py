@@ -53,8 +53,9 @@ from lint_usage.rules.problem import Problem
 def check(ev: Evaluation) -> Iterator[Problem]:
     for guarded in ev.facts(Guarded):
         again = dict(guarded.handler)
-        for name, site in guarded.body[1:]:
-            if name in again and RECORDER.search(name) and not ev.has_own_guard(site.piece, name):
+        # One `try` is one fault. Its last recorder is the one that follows the measured call.
+        for name, site in {name: site for name, site in guarded.body[1:] if name in again}.items():
+            if RECORDER.search(name) and not ev.has_own_guard(site.piece, name):
                 yield Problem(
                     site,
                     Confidence.MEDIUM,
