@@ -69,7 +69,7 @@ def _has_no_cache(m: Machine, source: Source) -> bool:
 
 def _by_names(m: Machine, traits: Traits, source: Source) -> list[Attribution]:
     holder, names = source.holder, source.names
-    if _depends_on_model(m, source):
+    if _depends_on_model(traits, source):
         return []
     if holder.cls and not _is_wire_class(m, holder.cls, names):
         return []
@@ -81,8 +81,7 @@ def _by_names(m: Machine, traits: Traits, source: Source) -> list[Attribution]:
         return _each_dialect(m, traits, source, wire_names) if not _uses_own_names(names - wire_names) else []
     if not fitting[0].by_names or _uses_own_names(names - wire_names):
         return []
-    if fitting[0].name == "bedrock-metrics" and not _HOLDS_USAGE.search(holder.name):
-        # AWS uses these names for job statistics too, where there are no cache counts to read.
+    if not _HOLDS_USAGE.search(holder.name) and _are_common_names(traits, fitting[0], wire_names):
         return [Attribution(fitting[0], Confidence.LOW)]
     if "input_tokens" not in wire_names and "output_tokens" not in wire_names:
         named = _named_nearby(m, traits, source) if fitting[0].vendor == "openai" else []
@@ -94,6 +93,12 @@ def _by_names(m: Machine, traits: Traits, source: Source) -> list[Attribution]:
         is_own = fitting[0].exclusive and _may_be_own_dict(source) and traits.widens_input_tokens
         return [Attribution(fitting[0], Confidence.LOW if is_own else Confidence.HIGH)]
     return _by_surroundings(m, traits, source)
+
+
+def _are_common_names(traits: Traits, dialect: Dialect, names: set[str]) -> bool:
+    """AWS has its metrics' names in job statistics too, and any JavaScript service has `inputTokens`."""
+    is_plain_camel_case = dialect.name == "bedrock" and names <= {"inputTokens", "outputTokens"}
+    return dialect.name == "bedrock-metrics" or (is_plain_camel_case and not traits.mentions_aws)
 
 
 def _may_be_own_dict(source: Source) -> bool:
@@ -130,16 +135,15 @@ def _variant(dialect: Dialect, names: set[str]) -> Dialect:
     return max(family, key=lambda member: len(names & member.fields.keys()) if member.vendor == "openai" else 0)
 
 
-def _depends_on_model(m: Machine, source: Source) -> bool:
+def _depends_on_model(traits: Traits, source: Source) -> bool:
     holder = source.holder
     lineage = list(holder.lineage())
     if any(is_within(link.qualified, MODEL_DEPENDENT_MODULES) for link in lineage):
         return True
     if holder.name == MODEL_DEPENDENT_PLACES[0]:
         return True
-    imported = m.project.imports.modules(source.frame.piece.file.path)
-    uses_framework = MODEL_DEPENDENT_MODULES[0] in imported
-    return uses_framework and not any(link.api for link in lineage) and "inputTokens" in source.names
+    is_camel_case = "inputTokens" in source.names and not any(link.api for link in lineage)
+    return is_camel_case and traits.uses_strands(source.frame.piece.file.path)
 
 
 def _is_wire_class(m: Machine, cls: Class, names: set[str]) -> bool:

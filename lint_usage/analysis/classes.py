@@ -8,8 +8,9 @@ from collections.abc import Iterator
 import libcst as cst
 
 from lint_usage.analysis.changes import Changing
+from lint_usage.analysis.frames import Frame, Scope
 from lint_usage.analysis.joins import join, present
-from lint_usage.analysis.machine import Frame, Machine, Scope
+from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import defined
 from lint_usage.analysis.values import (
     MISSING,

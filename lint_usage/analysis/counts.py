@@ -20,7 +20,7 @@ from lint_usage.source.parsing import Site
 
 if TYPE_CHECKING:
     from lint_usage.analysis.facts import Sum
-    from lint_usage.analysis.machine import Frame
+    from lint_usage.analysis.frames import Frame
 
 CACHE_ROLES = (Role.READ, Role.WRITE)
 _EXTRA_ROLES = (*CACHE_ROLES, Role.THINKING)

@@ -11,7 +11,8 @@ from lint_usage.analysis import functions, observers, requests
 from lint_usage.analysis.attribution import Attribution, attribute
 from lint_usage.analysis.counts import Reading, Source
 from lint_usage.analysis.expressions import EXPRESSIONS
-from lint_usage.analysis.machine import Frame, Machine, Scope, Syntax, Via
+from lint_usage.analysis.frames import Frame, Scope, Via
+from lint_usage.analysis.machine import Machine, Syntax
 from lint_usage.analysis.statements import STATEMENTS
 from lint_usage.analysis.values import UNKNOWN, Class, Function, Object, Value
 from lint_usage.providers.wrappers import Wrappers

@@ -13,10 +13,11 @@ from lint_usage.analysis.assignments import SYMBOLS, assign, key_of, subscript_k
 from lint_usage.analysis.calls import call
 from lint_usage.analysis.changes import Changing, method_result, text, transformed
 from lint_usage.analysis.counts import Count
+from lint_usage.analysis.frames import Scope
 from lint_usage.analysis.joins import count_in, join, present
 from lint_usage.analysis.library import eventually
 from lint_usage.analysis.loops import run_loop
-from lint_usage.analysis.machine import Machine, Scope
+from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import constant, lookup
 from lint_usage.analysis.sequences import extend, walked
 from lint_usage.analysis.values import (

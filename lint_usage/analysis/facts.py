@@ -12,7 +12,7 @@ from lint_usage.providers.apis import Api
 from lint_usage.source.parsing import Site
 
 if TYPE_CHECKING:
-    from lint_usage.analysis.machine import Frame, Loop
+    from lint_usage.analysis.frames import Frame, Loop
 
 
 @dataclass(eq=False)

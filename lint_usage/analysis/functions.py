@@ -11,9 +11,10 @@ from lint_usage.analysis import usage
 from lint_usage.analysis.access import names_system_prompt
 from lint_usage.analysis.annotations import annotated
 from lint_usage.analysis.arguments import Arguments, keyword, keyword_record
+from lint_usage.analysis.frames import Exits, Frame, Scope
 from lint_usage.analysis.handlers import run_handler
 from lint_usage.analysis.joins import join, present
-from lint_usage.analysis.machine import Exits, Frame, Machine, Scope
+from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.values import (
     MISSING,
     NONE,

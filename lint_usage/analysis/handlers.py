@@ -13,8 +13,9 @@ from typing import NamedTuple
 
 from lint_usage.analysis.counts import Reading, Stream
 from lint_usage.analysis.facts import Decoded, Escape
+from lint_usage.analysis.frames import Handling
 from lint_usage.analysis.joins import join
-from lint_usage.analysis.machine import Handling, Machine
+from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.values import ANY_KEY, RESULT, Object, Value, known, options
 from lint_usage.providers.dialects import DIALECTS
 from lint_usage.providers.streams import OTHER, OTHER_FROM_HELPER, PROTOCOLS, STREAM_MEMBERS

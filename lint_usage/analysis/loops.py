@@ -8,7 +8,8 @@ from functools import partial
 import libcst as cst
 
 from lint_usage.analysis import handlers
-from lint_usage.analysis.machine import Exits, Loop, Machine
+from lint_usage.analysis.frames import Exits, Loop
+from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import constant
 from lint_usage.analysis.sequences import any_element, exact_elements
 from lint_usage.analysis.values import (

@@ -1,15 +1,14 @@
-"""The evaluator's state: scopes, frames, and a trail of writes by which branches are undone and joined."""
+"""The evaluator's state, with the trail of writes by which branches are undone and joined, and its lazy values."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import libcst as cst
 
-from lint_usage.analysis.counts import Stream
 from lint_usage.analysis.facts import Overwrite
+from lint_usage.analysis.frames import Exits, Frame, Handling, Loop, Mark, Scope, Via, Writes
 from lint_usage.analysis.joins import join
 from lint_usage.analysis.values import (
     MISSING,
@@ -17,7 +16,6 @@ from lint_usage.analysis.values import (
     Claim,
     Either,
     Function,
-    Items,
     Mutable,
     Object,
     Run,
@@ -25,7 +23,6 @@ from lint_usage.analysis.values import (
     options,
     tick,
 )
-from lint_usage.providers.streams import Event
 from lint_usage.providers.triggers import Topic
 from lint_usage.providers.wrappers import Wrappers
 from lint_usage.source.outline import Piece
@@ -35,100 +32,8 @@ from lint_usage.source.screen import Screen
 _BUDGET = 1500
 
 Result = TypeVar("Result")
-Writes = dict[tuple[Mutable, str], Value]
 #: One way through a branch, or None if it does nothing.
 Path = Callable[[], object] | None
-
-
-class Scope(Mutable):
-    """The names of a function, or with no `outer` those of a module."""
-
-    def __init__(self, outer: Scope | None) -> None:
-        super().__init__()
-        self.outer = outer
-        #: Names declared `global` or `nonlocal`, with the scope that holds each.
-        self.elsewhere: dict[str, Scope] = {}
-
-
-#: The length of the trail at some moment, and the `tick` then.
-Mark = tuple[int, int]
-
-
-@dataclass(eq=False)
-class Exits:
-    """The states in which `return`, `break` or `continue` left a block."""
-
-    mark: Mark
-    states: list[Writes] = field(default_factory=list)
-
-
-@dataclass(eq=False)
-class Frame:
-    piece: Piece
-    scope: Scope
-    name: str = ""
-    caller: Frame | None = None
-    depth: int = 0
-    receiver: Value | None = None
-    exits: Exits | None = None
-    returns: list[Value] = field(default_factory=list)
-    yields: Items | None = None
-    #: Nested functions that have not been called yet.
-    uncalled: dict[cst.CSTNode, Function] = field(default_factory=dict)
-    #: It runs once in a process, or once for an object.
-    once: bool = False
-    #: It is run to look up this name, so the hundreds that it may import beside it are passed over.
-    only_import: str = ""
-
-    def chain(self) -> Iterator[Frame]:
-        frame: Frame | None = self
-        while frame:
-            yield frame
-            frame = frame.caller
-
-
-@dataclass(eq=False)
-class Loop:
-    site: Site
-    iterable: Value
-    frame: Frame
-    born: int
-    #: How many claims held when it began.
-    claims: int
-    #: The names that were bound before it.
-    outer_names: frozenset[str]
-    #: Each item is evaluated separately.
-    unrolled: bool = False
-    item: Value = UNKNOWN
-    broken: bool = False
-    #: The containers from before it that grow in it.
-    grown: list[Mutable] = field(default_factory=list)
-    breaks: Exits | None = None
-    continues: Exits | None = None
-
-
-class Handling(NamedTuple):
-    """The stream event that a handler is being run against."""
-
-    stream: Stream
-    event: Event
-
-
-class Via(NamedTuple):
-    """The definitions for whose sake a root is evaluated."""
-
-    #: Those whose verdict or result the root may change. Calls to them are always followed.
-    counts: frozenset[Piece] = frozenset()
-    #: Those whose parameters reach a prompt. Calls to them are followed if an argument changes.
-    prompts: frozenset[Piece] = frozenset()
-    parameters: frozenset[str] = frozenset()
-
-    @property
-    def pieces(self) -> frozenset[Piece]:
-        return self.counts | self.prompts
-
-    def __or__(self, other: Via) -> Via:
-        return Via(self.counts | other.counts, self.prompts | other.prompts, self.parameters | other.parameters)
 
 
 class Syntax(NamedTuple):

@@ -9,7 +9,8 @@ from functools import partial
 
 import libcst as cst
 
-from lint_usage.analysis.machine import Frame, Machine, Scope
+from lint_usage.analysis.frames import Frame, Scope
+from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.values import MISSING, UNKNOWN, Class, Function, Module, Object, Value, known
 from lint_usage.providers.dialects import dialect_of_type
 from lint_usage.source.outline import Outline, Piece, word_offsets

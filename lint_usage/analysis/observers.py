@@ -10,8 +10,9 @@ from lint_usage.analysis import classes, functions, usage
 from lint_usage.analysis.attribution import attribute
 from lint_usage.analysis.counts import Count
 from lint_usage.analysis.facts import Slot
+from lint_usage.analysis.frames import Frame
 from lint_usage.analysis.joins import count_in
-from lint_usage.analysis.machine import Frame, Machine
+from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.values import Class, Function, Object, Value, options, reachable
 from lint_usage.source.outline import Outline, Piece
 from lint_usage.source.parsing import Site

@@ -16,7 +16,7 @@ from lint_usage.source.parsing import Site
 
 if TYPE_CHECKING:
     from lint_usage.analysis.counts import Source, Stream
-    from lint_usage.analysis.machine import Loop, Scope
+    from lint_usage.analysis.frames import Loop, Scope
 
 #: Orders the births of containers against the starts of branches and loops.
 tick = count(1).__next__

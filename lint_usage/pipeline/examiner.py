@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lint_usage.analysis.counts import Count, Source, Stream
 from lint_usage.analysis.evaluator import Evaluation
-from lint_usage.analysis.machine import Via
+from lint_usage.analysis.frames import Via
 from lint_usage.analysis.values import Object, Value, reachable
 from lint_usage.finding import Confidence
 from lint_usage.pipeline import drafting

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
+from lint_usage.analysis.arithmetic import number
 from lint_usage.analysis.attribution import Attribution, provider_named
 from lint_usage.analysis.counts import CACHE_ROLES, Count, Formula, Reading, Source
 from lint_usage.analysis.evaluator import Evaluation
@@ -166,6 +167,11 @@ def is_amended(one: Judged[Sum], kinds: str) -> bool:
     formulas = (f for later in descendants(one.fact) for f in later.count.formulas if f.source is one.source)
     changed = (formula.kinds(one.dialect)[kind] != one.kinds[kind] for formula in formulas for kind in kinds)
     return any(changed) or goes_out_of_sight(one)
+
+
+def is_tested_for_zero(ev: Evaluation, total: Sum) -> bool:
+    tests = (fact.site.node for fact in ev.facts(Comparison) if number(fact.other) == 0)
+    return any(total.site.node in test.children for test in tests)
 
 
 def kind_names(kinds: Iterable[str]) -> str:

@@ -10,24 +10,27 @@ from lint_usage.source.outline import Piece
 #: A stretch of a file's text.
 Extent = tuple[int, int]
 
-_PLACE = r"\w+(?:\.\w+|\[[^\n=]*?\])*"
+#: A name with its attributes and subscripts, which may hold one more level of brackets.
+PLACE = r"\w+(?:\.\w+|\[(?:[^\n\[\]]|\[[^\n\[\]]*\])*\])*"
 _STATEMENT = re.compile(
     rf"""(?:[\n;:]|\A)[ \t]*(?:await[ ]|async[ ])?(?:
         (?P<result>return|yield)\b
         | def[ ]+(?P<nested>\w+)
         | for[ ](?P<walked>[^\n]*?)[ ]in\b
-        | (?P<targets>{_PLACE}|\)|[\w(*][^\n,=:(]*,[^\n=:]*?(?=[ ]=[ ]))(?P<chained>(?:[ ]=[ ]\w+(?=[ ]=[ ]))*)
+        | (?P<targets>{PLACE}|\)|[\w(*][^\n,=:(]*,[^\n=:]*?(?=[ ]=[ ]))(?P<chained>(?:[ ]=[ ]\w+(?=[ ]=[ ]))*)
           (?:[ ]*:[^=\n"']+=|[ ]*[-+|]?=)(?!=)(?P<assigned>)
-        | (?P<call>{_PLACE}\((?:\w+(?=[,)]))?)
+        | (?P<call>{PLACE}\((?:\w+(?=[,)]))?)
     )""",
     re.VERBOSE,
 )
 _NAMED_INLINE = re.compile(r"(?: as (\w+)| :=)")
 _LAST_WORD = re.compile(r"\w+\Z")
 _TARGET = re.compile(r"(?<![\w.\[\"'])(?:self\.)?\w+")
-_CHANGES_ITS_OBJECT = re.compile(r"\.(?:append|extend|insert|update|write|add\w*|set\w*|with\w*)$")
+CHANGES_ITS_OBJECT = r"\.(?:append|extend|insert|update|write|add\w*|set\w*|with\w*)"
+_CHANGING_METHOD = re.compile(f"{CHANGES_ITS_OBJECT}$")
 _LOGS = ("log", "_log", "print", "self.log", "verbose_")
 _ALIAS = re.compile(r"_?[A-Z]\w*\s*[:=]|type ")
+_LONGEST_ELEMENT = 200
 _INDENT = re.compile(r"[ \t]*")
 _HEADER_END = re.compile(r":[ \t]*(?:#.*)?\n")
 
@@ -67,7 +70,7 @@ class Bindings:
                     self.growing.add(offset)
             elif kind == "call":
                 callee, _, first = code.rpartition("(")
-                if _CHANGES_ITS_OBJECT.search(callee):
+                if _CHANGING_METHOD.search(callee):
                     self._store(callee, offset, binds=False)
                     self.growing.add(offset)
                 elif first and not callee.startswith(_LOGS):
@@ -103,7 +106,7 @@ class Bindings:
 
 def _is_element(text: str, offset: int) -> bool:
     """Whether a line is one argument or item of something that began above."""
-    line = text[offset : text.find("\n", offset)]
+    line = text[offset : offset + _LONGEST_ELEMENT].partition("\n")[0]
     return line.endswith(",") and line.count("(") <= line.count(")") and line.count("[") <= line.count("]")
 
 

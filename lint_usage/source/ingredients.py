@@ -23,6 +23,7 @@ _TOKEN = re.compile(
             | \"\"\"[\s\S]*?\"\"\" | '''[\s\S]*?''' | {_STRING}
             | \{{(?=\s*(?:{_STRING}|[\w.]+)\s*,|[^\n:{{}}]*\sfor\s)  # A set display.
         )
+        | .?  # Never to fail keeps it linear.
     )""",
     re.VERBOSE,
 )

@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from functools import cache
 
+from lint_usage.source.bindings import CHANGES_ITS_OBJECT, PLACE
 from lint_usage.source.outline import Outline, Piece
 from lint_usage.source.project import Project
 
 _STORED_ON_SELF = re.compile(
-    r"""self\.(\w+)(?:\[[^\n]*\]|\.\w+)*?
-    (?: (?:(?:\s*,\s*[\w.]+)+\)?)?[ ]*(?::[^=\n]+)?[-+|:]?=(?!=)
-      | \.(?:append|extend|insert|update|add\w*|set\w*|with\w*)\( )""",
+    rf"""self\.(?=(\w+)){PLACE}
+    (?: (?:,[ ]*[\w.]+){{0,8}}\)?[ ]*(?::[^=\n]{{1,200}})?[-+|]?=(?!=) | {CHANGES_ITS_OBJECT}\( )""",
     re.VERBOSE,
 )
 _ASSIGNED = re.compile(r"^[ \t]*(\w+)(?:[ \t]*(?::[^=\n]+)?[+|]?=(?!=)|[.\[,])", re.MULTILINE)

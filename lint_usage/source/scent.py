@@ -12,24 +12,19 @@ from functools import cache
 from typing import NamedTuple
 
 from lint_usage.providers import triggers
-from lint_usage.source.bindings import Extent, bindings_of, extent_at
-from lint_usage.source.ingredients import CHANGE, Name, ingredients
+from lint_usage.source.bindings import Extent, extent_at
+from lint_usage.source.ingredients import Name
+from lint_usage.source.leads import Leads, argument_in, leads_from, parameters_of, results_of, stores_to
 from lint_usage.source.meanings import Meanings, members_of
 from lint_usage.source.outline import Piece, word_offsets
 from lint_usage.source.project import Project
 
-_KEYWORD_LINE = re.compile(r"\n[ \t]+(\w+)=(?!=)")
-_PARAMETER = re.compile(r"[(,*]\s*(?:#.*\s*)*(\w+) *(?=[,)=\n]|: *([^=\n]*))")
-_CLASS_NAME = re.compile(r"[\"']?(?:Optional\[)?([A-Z]\w*)")
-_CONSTRUCTED = re.compile(r"\w+ = ([A-Z]\w*)\(")
 _WHOLE_REQUEST = re.compile(r"messages$|history|kwargs|params$|request$|^self$")
 _PLAIN_TYPE = re.compile(
     r"(?i)[\"']?(?:\w+\.)?(?:(?:optional|union|list|sequence|iterable|tuple)\[)*(?:str|any|dict|mapping|set|list|datetime|float|uuid)\b"
 )
 _MAX_DEPTH = 4
 _MAX_USERS = 6
-#: How far above a store the loops are that may set its order.
-_LOOP_REACH = 1500
 _SHORT = 1500
 
 
@@ -39,103 +34,17 @@ class Found(NamedTuple):
     parameters: tuple[str, ...] = ()
 
 
-class _Leads(NamedTuple):
-    """What some stretches of a piece are made of, as far as the piece itself shows."""
-
-    change: bool
-    parameters: tuple[str, ...] = ()
-    elsewhere: tuple[Name, ...] = ()
-
-
-def _parameters(piece: Piece) -> dict[str, str]:
-    """Each with the text from its annotation to the end of that line."""
-    if _parameters not in piece.memo:
-        found = _PARAMETER.findall(piece.outline.text, piece.head, piece.header_end) if piece.kind == "def" else ()
-        piece.memo[_parameters] = dict(reversed(found))
-    parameters: dict[str, str] = piece.memo[_parameters]
-    return parameters
-
-
 def takes_text(piece: Piece, parameter: str) -> bool:
     """Whoever builds a whole message or request has a trigger word, and so is a seed already."""
-    annotation = _parameters(piece).get(parameter)
+    annotation = parameters_of(piece).get(parameter)
     return not _WHOLE_REQUEST.search(parameter) and (not annotation or bool(_PLAIN_TYPE.match(annotation)))
-
-
-def _argument(piece: Piece, call: Extent, parameter: str) -> list[Extent]:
-    """Of a call with one argument to a line, the line for this keyword, or else those with no keyword."""
-    lines = list(_KEYWORD_LINE.finditer(piece.outline.text, *call)) if parameter else []
-    if not lines:
-        return [call]
-    named = [extent_at(piece, line.start(1)) for line in lines if line[1] == parameter]
-    return named or [(call[0], lines[0].start())]
-
-
-def _stores(piece: Piece, name: str, attribute: str = "") -> Iterator[Extent]:
-    """The statements that bind or change a name, and the loops that may set its order."""
-    bindings = bindings_of(piece)
-    for offset in bindings.stores.get(name, ()):
-        yield from _argument(piece, bindings.extent(piece, offset), attribute)
-        if offset in bindings.growing:
-            yield from (bindings.extent(piece, loop) for loop in bindings.loops if 0 < offset - loop < _LOOP_REACH)
-
-
-def _class_of(piece: Piece, name: str) -> str:
-    """The class that a name is annotated with or first made from."""
-    stores = bindings_of(piece).stores.get(name)
-    if name in _parameters(piece) or not stores:
-        named = _CLASS_NAME.match(_parameters(piece).get(name, ""))
-    else:
-        named = _CONSTRUCTED.match(piece.outline.text, stores[0])
-    return named[1] if named else ""
-
-
-def _results(piece: Piece, nested: str = "") -> list[Extent]:
-    if piece.kind == "statement":
-        return [(piece.start, piece.end)]
-    return [extent_at(piece, offset) for offset in bindings_of(piece).results.get(nested, ())]
-
-
-def _leads(piece: Piece, extents: list[Extent]) -> _Leads:
-    """Follow the names in some stretches of a piece back to where they are set."""
-    text, bindings, parameters = piece.outline.text, bindings_of(piece), _parameters(piece)
-    given: set[str] = set()
-    elsewhere: list[Name] = []
-    seen: set[object] = set()
-    for extent in extents:
-        if extent in seen:
-            continue
-        seen.add(extent)
-        used = ingredients(text[extent[0] : extent[1]])
-        if CHANGE in used:
-            return _Leads(True)
-        for one in used:
-            if one in seen:
-                continue
-            seen.add(one)
-            name = one.name
-            if not one.is_member:
-                extents += _stores(piece, name, one.attribute)
-                if one.attribute and (cls := _class_of(piece, name)):
-                    elsewhere.append(Name(cls, attribute=one.attribute))
-                # A function that is only named, as in a list of tools, does not put its result there.
-                if name in bindings.results and (one.is_called or "tool" not in piece.name):
-                    extents += _results(piece, name)
-                if name in parameters:
-                    if triggers.SET_TYPE.match(parameters[name]):
-                        return _Leads(True)
-                    given.add(name)
-                if name in parameters or name in bindings.locals:
-                    continue
-            elsewhere.append(one)
-    return _Leads(False, tuple(sorted(given)), tuple(elsewhere))
 
 
 class Scent:
     def __init__(self, project: Project) -> None:
         self._project, self._meanings = project, Meanings(project)
         self._result_leads = cache(self._find_result_leads)
-        self._stored_leads = cache(lambda method, name: _leads(method, list(_stores(method, f"self.{name}"))))
+        self._stored_leads = cache(lambda method, name: leads_from(method, list(stores_to(method, f"self.{name}"))))
         self._gives_change = cache(lambda piece, depth: self._follow(piece, self._result_leads(piece), depth).change)
         self._stores_change = cache(self._find_stored_change)
         self.in_calls = cache(self._in_calls)
@@ -148,10 +57,10 @@ class Scent:
                 extents += self._in_header(piece, offset)
             else:
                 extents += [extent_at(piece, offset), *self._siblings(piece, offset)]
-        return self._follow(piece, _leads(piece, extents), depth) if extents else Found(False)
+        return self._follow(piece, leads_from(piece, extents), depth) if extents else Found(False)
 
     def anywhere_in(self, piece: Piece) -> bool:
-        return self._follow(piece, _leads(piece, [(piece.head, piece.end)]), 2).change
+        return self._follow(piece, leads_from(piece, [(piece.head, piece.end)]), 2).change
 
     def gives_change(self, piece: Piece) -> bool:
         """Whether what a function returns may change, whatever it is given."""
@@ -164,7 +73,7 @@ class Scent:
         """
         text = caller.outline.text
         calls = [extent_at(caller, at) for at in word_offsets(text, name, caller.start, caller.end)]
-        leads = _leads(caller, [part for call in calls for part in _argument(caller, call, parameter)])
+        leads = leads_from(caller, [part for call in calls for part in argument_in(caller, call, parameter)])
         arguments = tuple(one for one in leads.elsewhere if one.name != name)
         found = self._follow(caller, leads._replace(elsewhere=arguments), depth)
         if height and any(takes_text(caller, one) for one in found.parameters):
@@ -178,7 +87,7 @@ class Scent:
         if "tool" in text[piece.start : piece.head]:
             return [(piece.start, piece.header_end)]
         line = text[text.rfind("\n", 0, offset) + 1 : offset]
-        return [extent_at(piece, offset)] if "(" in line or not ("def " in line or "@" in line) else _results(piece)
+        return [extent_at(piece, offset)] if "(" in line or not ("def " in line or "@" in line) else results_of(piece)
 
     def _siblings(self, piece: Piece, offset: int) -> Iterator[Extent]:
         """With `role` on one line, the content is on one of the lines around it."""
@@ -188,10 +97,10 @@ class Scent:
             around = (text.find("content", end, piece.end), text.rfind("content", max(piece.start, start - 200), start))
             yield from (extent_at(piece, at) for at in around if at >= 0)
 
-    def _find_result_leads(self, piece: Piece) -> _Leads:
-        return _leads(piece, _results(piece) or [(piece.header_end, piece.end)] * (len(piece.text) < _SHORT))
+    def _find_result_leads(self, piece: Piece) -> Leads:
+        return leads_from(piece, results_of(piece) or [(piece.header_end, piece.end)] * (len(piece.text) < _SHORT))
 
-    def _follow(self, piece: Piece, leads: _Leads, depth: int) -> Found:
+    def _follow(self, piece: Piece, leads: Leads, depth: int) -> Found:
         if leads.change or (depth and any(self._comes_through(piece, one, depth - 1) for one in leads.elsewhere)):
             return Found(True)
         return Found(False, leads.parameters)

@@ -14,10 +14,12 @@ from lint_usage.source.project import Project
 
 
 def _imports_any(modules: set[str]) -> tuple[str, ...]:
-    names = "|".join(re.escape(module) for module in sorted(modules)).replace(
-        r"google\.genai", r"google(?:\.| import )genai"
+    names = "|".join(map(re.escape, sorted(modules)))
+    taken = "|".join(re.escape(module).replace(r"\.", " import ") for module in sorted(modules) if "." in module)
+    return (
+        rf"from (?<!# from )(?:(?:{names})(?:\.[\w.]+)? import|{taken or '(?!)'})\b",
+        rf"import (?<![\w#] import )(?:[\w.]+, ?)*(?:{names})\b",
     )
-    return tuple(rf"{word} (?<![^\s]{word} )(?:[\w.]+, ?)*(?:{names})\b" for word in ("from", "import"))
 
 
 _INCLUSIVE = [dialect for dialect in DIALECTS.values() if not dialect.exclusive]
@@ -30,13 +32,17 @@ _BREAKPOINTS = (
     re.compile(rf"""ach(?:(?<=cach)e_control["']?\]?\s*[:=]\s*[^\s"'f]|{_MARKING})""".encode()),
     re.compile(rb"laude_?[aA]gent"),
 )
+_STRANDS = (re.compile(rb"strands(?:(?<=import strands)|(?<=from strands))\b"),)
+
+_Patterns = tuple[re.Pattern[bytes], ...]
 
 
 class Traits:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self.sets_breakpoint = cache(self._sets_breakpoint)
-        self._has_breakpoint = cache(self._find_breakpoint)
+        self._in_file = cache(lambda path, patterns: any(one.search(project.data(path)) for one in patterns))
+        self._in_project = cache(lambda patterns: any(self._in_file(path, patterns) for path in project.paths))
+        self._in_program = cache(self._search_program)
 
     def _any(self, needle: str, *patterns: str) -> bool:
         """Whether a file with the needle matches a pattern. Those that start with plain text are many times faster."""
@@ -47,22 +53,20 @@ class Traits:
     def is_test(self, path: str) -> bool:
         return bool(_TEST_PATH.search(os.path.relpath(path, self._project.root).replace(os.sep, "/")))
 
-    def _sets_breakpoint(self, path: str) -> bool:
-        """Whether the program that a file is part of does."""
-        if self._has_breakpoint(path):
+    def sets_breakpoint(self, path: str) -> bool:
+        return self._in_program(path, _BREAKPOINTS)
+
+    def uses_strands(self, path: str) -> bool:
+        return self._in_program(path, _STRANDS)
+
+    def _search_program(self, path: str, patterns: _Patterns) -> bool:
+        """Whether the program that a file is part of matches anywhere."""
+        if self._in_file(path, patterns):
             return True
-        if not self._sets_any_breakpoint:
+        if not self._in_project(patterns):
             return False
         program = program_of(self._project, path)
-        return program is self._project.paths or any(map(self._has_breakpoint, program))
-
-    @cached_property
-    def _sets_any_breakpoint(self) -> bool:
-        return any(map(self._has_breakpoint, self._project.paths))
-
-    def _find_breakpoint(self, path: str) -> bool:
-        data = self._project.data(path)
-        return any(pattern.search(data) for pattern in _BREAKPOINTS)
+        return program is self._project.paths or any(self._in_file(one, patterns) for one in program)
 
     @cached_property
     def removes_breakpoint(self) -> bool:
@@ -93,6 +97,10 @@ class Traits:
     def uses_only_marked_caching(self) -> bool:
         """It calls Anthropic or Bedrock, and no provider that caches on its own."""
         return self.calls_claude and not self._any("", *_OTHER_PROVIDERS)
+
+    @cached_property
+    def mentions_aws(self) -> bool:
+        return self._any("", "edrock", "boto", "onverse")
 
     @cached_property
     def uses_litellm(self) -> bool:

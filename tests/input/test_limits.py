@@ -5,6 +5,7 @@ import resource
 import subprocess
 import sys
 
+import pytest
 from samples import ASK, TOTAL
 
 from lint_usage.source.limits import MAX_CODE_LENGTH, MAX_DEPTH, MAX_FILE_BYTES, MAX_TOKENS
@@ -96,3 +97,26 @@ def test_code_that_is_too_large_loses_only_its_file(project):
         "huge": "the file is larger than 200 MB",
         "long": "the file has more than 10 MB of code",
     }
+
+
+AWKWARD_STATEMENTS = {
+    "many_subscripts": "self.table" + "[0]" * 60 + " < 1",
+    "many_names_and_no_assignment": ", ".join(["self.a"] * 3000),
+    "one_long_line_of_entries": "table = {" + ", ".join(f"'k{n}': f(x)" for n in range(20_000)) + "}",
+    "long_run_of_blanks": "table = [" + " " * 100_000 + "]",
+}
+
+
+@pytest.mark.parametrize("statement", AWKWARD_STATEMENTS.values(), ids=AWKWARD_STATEMENTS)
+def test_the_search_for_changing_values_ends_on_any_statement(project, statement):
+    project.expect(f"""
+        import time
+
+        class Bot:
+            def ask(self, agent, rules):
+                {statement}
+                agent.run(system_prompt=f"{{self.stamp()}} {{rules}} {{table}} {{self.table}}")  # expect: LU301
+
+            def stamp(self):
+                return time.ctime()
+    """)

@@ -1,6 +1,6 @@
 """Values that pass through rows, sets and registries, and repositories that hold several programs."""
 
-from snippets import WITH_ANTHROPIC, WITH_BEDROCK, WITH_GEMINI, confidences, continued, each, joined
+from snippets import WITH_ANTHROPIC, WITH_BEDROCK, WITH_CHAT, WITH_GEMINI, confidences, continued, each, joined
 
 SENDING = """
     import json, uuid
@@ -173,6 +173,22 @@ def test_a_fallback_sum_counts_only_where_it_is_run(project, source):
                 meter.record_usage(0, failed=True)
                 raise
     """,
+    other_names_tried_without_a_total=continued(
+        WITH_CHAT,
+        """
+        counts = reply.model_dump()["usage"]
+        if counts.get("total_tokens"):
+            return counts["total_tokens"]
+        return counts.get("input_tokens", 0) + counts.get("output_tokens", 0)
+        """,
+    ),
+    rows_of_a_javascript_service="""
+        def counts(row):
+            return row.get("inputTokens", 0) + row.get("outputTokens", 0)
+    """,
+    gemini_sum_tested_for_zero=continued(
+        WITH_GEMINI, "return (usage.prompt_token_count or 0) + (usage.candidates_token_count or 0) > 0"
+    ),
     short_keys=continued(
         WITH_GEMINI, 'return {"in": usage.prompt_token_count, "out": usage.candidates_token_count}  # expect: LU108'
     ),
@@ -235,3 +251,11 @@ def test_a_request_that_caches_nothing_does_not_clear_a_prompt_that_others_share
             return anthropic.Anthropic().messages.create(model="m", system=log.opening["content"], messages=[])
     """
     project.expect(log=log, claude=claude)
+
+
+def test_usage_in_a_strands_project_may_be_inclusive(project):
+    pricing = """
+        def uncached(usage):
+            return usage["inputTokens"] - usage["cacheReadInputTokens"]
+    """
+    project.expect(pricing=pricing, agent="from strands import Agent")

@@ -35,7 +35,7 @@ from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Escape, Sum
 from lint_usage.providers.dialects import Role, guess_role
 from lint_usage.rules.accounting.cost_misprices_cache import is_money
-from lint_usage.rules.judging import Judged, count_problem, field_names, is_amended, judged
+from lint_usage.rules.judging import Judged, count_problem, field_names, is_amended, is_tested_for_zero, judged
 from lint_usage.rules.problem import Problem
 from lint_usage.rules.slots import final_slots, neighbours
 
@@ -43,7 +43,7 @@ from lint_usage.rules.slots import final_slots, neighbours
 def check(ev: Evaluation) -> Iterator[Problem]:
     sums = list(judged(ev, ev.facts(Sum)))
     for one in sums:
-        if not _lacks_thinking(one) or one.fact.unknown or is_amended(one, "T"):
+        if not _lacks_thinking(one) or one.fact.unknown or is_amended(one, "T") or is_tested_for_zero(ev, one.fact):
             continue
         if not one.formula.priced and Role.INPUT in one.added:
             yield _problem(ev, one, "total", "gives")

@@ -38,12 +38,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from lint_usage.analysis.arithmetic import number
 from lint_usage.analysis.evaluator import Evaluation
-from lint_usage.analysis.facts import Comparison, Slot, Sum
+from lint_usage.analysis.facts import Slot, Sum
 from lint_usage.providers.dialects import Role
 from lint_usage.providers.sinks import WITHOUT_CACHE
-from lint_usage.rules.judging import count_problem, feeds_rate_limiter, field_names, is_amended, judged, kind_names
+from lint_usage.rules.judging import (
+    count_problem,
+    feeds_rate_limiter,
+    field_names,
+    is_amended,
+    is_tested_for_zero,
+    judged,
+    kind_names,
+)
 from lint_usage.rules.problem import Problem
 
 
@@ -64,7 +71,4 @@ def check(ev: Evaluation) -> Iterator[Problem]:
 def _is_no_total(ev: Evaluation, total: Sum) -> bool:
     """Whether a sum is named for leaving out the cache, or only tested for zero."""
     names = (total.target, *(slot.key for slot in ev.facts(Slot) if total in slot.count.sums))
-    if any(map(WITHOUT_CACHE.search, names)):
-        return True
-    tests = (fact.site.node for fact in ev.facts(Comparison) if number(fact.other) == 0)
-    return any(total.site.node in test.children for test in tests)
+    return any(map(WITHOUT_CACHE.search, names)) or is_tested_for_zero(ev, total)

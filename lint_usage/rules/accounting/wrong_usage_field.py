@@ -60,10 +60,12 @@ def check(ev: Evaluation) -> Iterator[Problem]:
         if any(reading.role is Role.INPUT and Role.INPUT in right for reading in wrong):
             continue  # A reader of several dialects.
         for reading in wrong:
+            # Asking after the wrong name first is no excuse: it is then never found.
+            claims = (*source.claims, *(claim for claim in reading.claims if not claim.kind.startswith("has")))
             if (
                 reading.role not in right
                 and _is_mistake(ev, reading, dialect)
-                and is_feasible(source.claims, source, attribution)
+                and is_feasible(claims, source, attribution)
             ):
                 counterpart = dialect.path(reading.role)
                 is_asked = reading.field in source.asked or reading.field in reading.holder.asked

@@ -33,9 +33,9 @@ from collections.abc import Iterator
 from lint_usage.analysis.counts import Stream
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Breakpoint, Marker, Request, Unmark
+from lint_usage.analysis.frames import Loop
 from lint_usage.analysis.layout import is_cache_point
 from lint_usage.analysis.loops import is_bounded
-from lint_usage.analysis.machine import Loop
 from lint_usage.analysis.values import (
     UNKNOWN,
     Claim,

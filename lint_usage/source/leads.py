@@ -1,0 +1,106 @@
+"""Follows names backwards through the text of one piece, to where they are set."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lint_usage.providers import triggers
+from lint_usage.source.bindings import Extent, bindings_of, extent_at
+from lint_usage.source.ingredients import CHANGE, Name, ingredients
+from lint_usage.source.outline import Piece
+
+_KEYWORD_LINE = re.compile(r"\n[ \t]+(\w+)=(?!=)")
+_PARAMETER = re.compile(r"[(,*]\s*(?:#.*\s*)*(\w+) *(?=[,)=\n]|: *([^=\n]*))")
+_CLASS_NAME = re.compile(r"[\"']?(?:Optional\[)?([A-Z]\w*)")
+_CONSTRUCTED = re.compile(r"\w+ = ([A-Z]\w*)\(")
+#: How far above a store the loops are that may set its order.
+_LOOP_REACH = 1500
+
+
+class Leads(NamedTuple):
+    """What some stretches of a piece are made of, as far as the piece itself shows."""
+
+    change: bool
+    parameters: tuple[str, ...] = ()
+    elsewhere: tuple[Name, ...] = ()
+
+
+def parameters_of(piece: Piece) -> dict[str, str]:
+    """Each with the text from its annotation to the end of that line."""
+    if parameters_of not in piece.memo:
+        found = _PARAMETER.findall(piece.outline.text, piece.head, piece.header_end) if piece.kind == "def" else ()
+        piece.memo[parameters_of] = dict(reversed(found))
+    parameters: dict[str, str] = piece.memo[parameters_of]
+    return parameters
+
+
+def argument_in(piece: Piece, call: Extent, parameter: str) -> list[Extent]:
+    """Of a call with one argument to a line, the line for this keyword, or else those with no keyword."""
+    lines = list(_KEYWORD_LINE.finditer(piece.outline.text, *call)) if parameter else []
+    if not lines:
+        return [call]
+    named = [extent_at(piece, line.start(1)) for line in lines if line[1] == parameter]
+    return named or [(call[0], lines[0].start())]
+
+
+def stores_to(piece: Piece, name: str, attribute: str = "") -> Iterator[Extent]:
+    """The statements that bind or change a name, and the loops that may set its order."""
+    bindings = bindings_of(piece)
+    for offset in bindings.stores.get(name, ()):
+        yield from argument_in(piece, bindings.extent(piece, offset), attribute)
+        if offset in bindings.growing:
+            yield from (bindings.extent(piece, loop) for loop in bindings.loops if 0 < offset - loop < _LOOP_REACH)
+
+
+def _class_of(piece: Piece, name: str) -> str:
+    """The class that a name is annotated with or first made from."""
+    stores = bindings_of(piece).stores.get(name)
+    if name in parameters_of(piece) or not stores:
+        named = _CLASS_NAME.match(parameters_of(piece).get(name, ""))
+    else:
+        named = _CONSTRUCTED.match(piece.outline.text, stores[0])
+    return named[1] if named else ""
+
+
+def results_of(piece: Piece, nested: str = "") -> list[Extent]:
+    if piece.kind == "statement":
+        return [(piece.start, piece.end)]
+    return [extent_at(piece, offset) for offset in bindings_of(piece).results.get(nested, ())]
+
+
+def _used(piece: Piece, extents: list[Extent]) -> Iterator[Name]:
+    """Each name in some stretches of a piece, in the statements that set those names, and so on back."""
+    nested = bindings_of(piece).results
+    seen: set[Extent | Name] = set()
+    for extent in extents:
+        names = () if extent in seen else ingredients(piece.outline.text[extent[0] : extent[1]])
+        seen.add(extent)
+        for one in names:
+            if one in seen:
+                continue
+            seen.add(one)
+            yield one
+            if not one.is_member:
+                extents += stores_to(piece, one.name, one.attribute)
+                # A function that is only named, as in a list of tools, does not put its result there.
+                if one.name in nested and (one.is_called or "tool" not in piece.name):
+                    extents += results_of(piece, one.name)
+
+
+def leads_from(piece: Piece, extents: list[Extent]) -> Leads:
+    parameters, local_names = parameters_of(piece), bindings_of(piece).locals
+    given: set[str] = set()
+    elsewhere: list[Name] = []
+    for one in _used(piece, extents):
+        is_parameter = one.name in parameters and not one.is_member
+        if one is CHANGE or (is_parameter and triggers.SET_TYPE.match(parameters[one.name])):
+            return Leads(True)
+        if one.attribute and not one.is_member and (cls := _class_of(piece, one.name)):
+            elsewhere.append(Name(cls, attribute=one.attribute))
+        if is_parameter:
+            given.add(one.name)
+        elif one.is_member or one.name not in local_names:
+            elsewhere.append(one)
+    return Leads(False, tuple(sorted(given)), tuple(elsewhere))
