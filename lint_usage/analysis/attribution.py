@@ -81,7 +81,8 @@ def _by_names(m: Machine, traits: Traits, source: Source) -> list[Attribution]:
         return _each_dialect(m, traits, source, wire_names) if not _uses_own_names(names - wire_names) else []
     if not fitting[0].by_names or _uses_own_names(names - wire_names):
         return []
-    if not _HOLDS_USAGE.search(holder.name) and _are_common_names(traits, fitting[0], wire_names):
+    if fitting[0].name == "bedrock-metrics" and not _HOLDS_USAGE.search(holder.name):
+        # AWS uses these names for job statistics too, where there are no cache counts to read.
         return [Attribution(fitting[0], Confidence.LOW)]
     if "input_tokens" not in wire_names and "output_tokens" not in wire_names:
         named = _named_nearby(m, traits, source) if fitting[0].vendor == "openai" else []
@@ -93,12 +94,6 @@ def _by_names(m: Machine, traits: Traits, source: Source) -> list[Attribution]:
         is_own = fitting[0].exclusive and _may_be_own_dict(source) and traits.widens_input_tokens
         return [Attribution(fitting[0], Confidence.LOW if is_own else Confidence.HIGH)]
     return _by_surroundings(m, traits, source)
-
-
-def _are_common_names(traits: Traits, dialect: Dialect, names: set[str]) -> bool:
-    """AWS has its metrics' names in job statistics too, and any JavaScript service has `inputTokens`."""
-    is_plain_camel_case = dialect.name == "bedrock" and names <= {"inputTokens", "outputTokens"}
-    return dialect.name == "bedrock-metrics" or (is_plain_camel_case and not traits.mentions_aws)
 
 
 def _may_be_own_dict(source: Source) -> bool:

@@ -99,10 +99,6 @@ class Traits:
         return self.calls_claude and not self._any("", *_OTHER_PROVIDERS)
 
     @cached_property
-    def mentions_aws(self) -> bool:
-        return self._any("", "edrock", "boto", "onverse")
-
-    @cached_property
     def uses_litellm(self) -> bool:
         return self._any("litellm", "")
 

@@ -182,10 +182,6 @@ def test_a_fallback_sum_counts_only_where_it_is_run(project, source):
         return counts.get("input_tokens", 0) + counts.get("output_tokens", 0)
         """,
     ),
-    rows_of_a_javascript_service="""
-        def counts(row):
-            return row.get("inputTokens", 0) + row.get("outputTokens", 0)
-    """,
     gemini_sum_tested_for_zero=continued(
         WITH_GEMINI, "return (usage.prompt_token_count or 0) + (usage.candidates_token_count or 0) > 0"
     ),
