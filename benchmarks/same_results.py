@@ -1,4 +1,4 @@
-"""Check that neither the shortcuts nor the number of workers changes a finding. Exits with 1 if one does."""
+"""Check that no shortcut, number of workers or choice of file changes a finding. Exits with 1 if one does."""
 
 from __future__ import annotations
 
@@ -19,11 +19,28 @@ def findings(pin: str, flag: str) -> list[str]:
     return [json.dumps(item) for item in json.loads(OURS.check(unpacked(pin), flag, *EVERYTHING).stdout)]
 
 
+def missed_by_the_hook(pin: str) -> bool:
+    """Check alone each file that a default finding passes through."""
+    folder = unpacked(pin)
+    wanted = {(span.path, one.span) for one in OURS.findings(folder, ".") for span in (one.span, *one.related)}
+    seen = {
+        (path, span)
+        for path in {path for path, _ in wanted}
+        for one in OURS.findings(folder, str(path))
+        for span in (one.span, *one.related)
+    }
+    click.echo(f"{pin} file by file: {len(wanted & seen)} of {len(wanted)} pairs of a finding and a file on its trace")
+    for path, span in sorted(wanted - seen):
+        click.echo(f"  {path} does not lead to {span.path}:{span.first}")
+    return not wanted <= seen
+
+
 @click.command(help=__doc__)
 @release_option
 def main(pins: tuple[str, ...]) -> None:
     differs = False
     for pin in pins:
+        differs |= missed_by_the_hook(pin)
         reference = findings(pin, REFERENCE)
         for flag in VARIANTS:
             found = findings(pin, flag)

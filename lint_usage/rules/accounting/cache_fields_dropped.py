@@ -5,8 +5,8 @@ Exclusive input and output counts that are stored, returned, accumulated or expo
 neither carried along nor folded in. Also a copy or merge of your own usage class that skips its cache fields.
 
 It is low confidence when an inclusive count only loses its breakdown, when the counts only appear in a warning or a
-debug line, and when the project sets no breakpoint and they are only printed or belong to a request that is built on
-the spot.
+debug line, and when the program sets no breakpoint and they are only shown or belong to a request that is built on
+the spot. A script or notebook, with what it imports, is a program of its own.
 
 ## Why it matters
 What is not recorded cannot be added up later. With caching on, most of the prompt is in the two dropped fields.
