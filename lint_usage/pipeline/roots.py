@@ -56,8 +56,7 @@ class Roots:
     def is_generated(self, path: str) -> bool:
         """Whether a file has so many pieces that to search around each costs more than to check the whole project."""
         outline = self.project.outline(path) if self.may_matter(path) else None
-        pieces = sum(1 for _ in outline.leaves()) if outline else 0
-        return pieces > _MAX_FOCUSED_PIECES and pieces > len(self.project.paths)
+        return bool(outline and next(islice(outline.leaves(), _MAX_FOCUSED_PIECES, None), None))
 
     def seeds(self, path: str) -> list[Piece]:
         """The pieces of a file that hold a trigger word."""
