@@ -231,6 +231,10 @@ def test_a_prompt_whose_request_is_out_of_sight(project, source):
             u = make().usage
             return u.input_tokens + u.output_tokens  # expect: LU101
     """,
+    flag_named_after_a_system_prompt="""
+        def describe(registry):
+            registry.add(supports_system_message=time.time() > registry.launch, has_system_prompt=time.ctime())
+    """,
     factory_of_a_stored_object="""
         @dataclass
         class Note:
