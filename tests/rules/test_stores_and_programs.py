@@ -56,6 +56,22 @@ SENDING = """
                     if (i, j) in chosen:
                         block["cache_control"] = {"type": "ephemeral"}
     """,
+    marked_blocks_copied_on_a_second_pass="""
+        def mark(messages, chosen):
+            marked = []
+            for i, message in enumerate(messages):
+                blocks = []
+                for j, block in enumerate(message["content"]):
+                    copy = dict(block)
+                    if (i, j) in chosen:
+                        copy["cache_control"] = {"type": "ephemeral"}
+                    blocks.append(copy)
+                marked.append({"role": message["role"], "content": blocks})
+            return marked
+
+        def ask(history, chosen):
+            return client.messages.create(model="m", messages=mark(mark(history, chosen), chosen))
+    """,
     instance_that_absorbs_others="""
         class Cluster:
             def __init__(self):

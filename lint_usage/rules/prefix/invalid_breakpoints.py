@@ -153,7 +153,7 @@ def _sends(ev: Evaluation, loop: Loop) -> bool:
 def _copies(ev: Evaluation, marker: Marker, loop: Loop) -> bool:
     """Whether the loop only copies an item that was marked before it."""
     earlier = [other for other in ev.facts(Marker) if other.site == marker.site and loop not in other.loops]
-    return any(other.value is marker.value or _is_from_item(other.owner, loop) for other in earlier)
+    return any(other.site is marker.site or _is_from_item(other.owner, loop) for other in earlier)
 
 
 def _is_from_item(value: Value, loop: Loop) -> bool:
