@@ -4,6 +4,9 @@ import dataclasses
 import gc
 from typing import Any
 
+from lint_usage.cli import main
+from lint_usage.pipeline.workers import rare_collections
+
 _dataclass = dataclasses.dataclass
 
 
@@ -17,14 +20,9 @@ def _lean_dataclass(cls: Any = None, /, **options: Any) -> Any:
 
 
 def run() -> None:
-    gc.disable()
     dataclasses.dataclass = _lean_dataclass
-    from lint_usage.cli import main
-    from lint_usage.pipeline.workers import rare_collections
-
     # Sweeping the syntax trees, now or at exit, is a sixth of a run.
     with rare_collections():
-        gc.enable()
         try:
             main()
         finally:

@@ -26,7 +26,7 @@ from lint_usage.analysis.values import (
     known,
     options,
 )
-from lint_usage.source.outline import Piece
+from lint_usage.source.outline import Piece, remembered
 from lint_usage.source.parsing import tree_of
 
 _DECLARATION = re.compile(r"\s*(\w+)\s*(?::|=(?!=))")
@@ -59,13 +59,11 @@ def ancestry(m: Machine, piece: Piece) -> Iterator[Piece]:
             queue += (b.piece for b in bases(m, current) if isinstance(b, Class) and b.piece not in queue)
 
 
+@remembered
 def declarations(piece: Piece) -> dict[str, Piece]:
     """The fields and constants that a class body declares, in order."""
-    if declarations not in piece.memo:
-        statements = (member for member in piece.members if member.kind == "statement")
-        piece.memo[declarations] = {found[1]: s for s in statements if (found := _DECLARATION.match(s.text))}
-    declared: dict[str, Piece] = piece.memo[declarations]
-    return declared
+    statements = (member for member in piece.members if member.kind == "statement")
+    return {found[1]: statement for statement in statements if (found := _DECLARATION.match(statement.text))}
 
 
 def field_names(m: Machine, piece: Piece) -> list[str]:
@@ -135,15 +133,14 @@ def instance_member(m: Machine, instance: Object, name: str) -> Value:
     return MISSING if value is NOTHING else value
 
 
+@remembered
 def _storing_methods(cls: Piece) -> dict[str, dict[Piece, None]]:
     """For each attribute, the methods that store to it."""
-    if _storing_methods not in cls.memo:
-        index = cls.memo[_storing_methods] = {}
-        for store in cls.outline.find(_STORE, cls.start, cls.end):
-            if (piece := cls.outline.leaf_at(store.start())) and piece.kind == "def":
-                index.setdefault(store[1], {})[piece] = None
-    found: dict[str, dict[Piece, None]] = cls.memo[_storing_methods]
-    return found
+    index: dict[str, dict[Piece, None]] = {}
+    for store in cls.outline.find(_STORE, cls.start, cls.end):
+        if (piece := cls.outline.leaf_at(store.start())) and piece.kind == "def":
+            index.setdefault(store[1], {})[piece] = None
+    return index
 
 
 def _stored(m: Machine, instance: Object, name: str) -> Value:

@@ -8,7 +8,7 @@ from itertools import islice
 
 from lint_usage.providers.triggers import Topic
 from lint_usage.source.file import Unreadable
-from lint_usage.source.outline import Outline, Piece
+from lint_usage.source.outline import Outline, Piece, remembered
 from lint_usage.source.project import Project
 from lint_usage.source.scent import takes_text
 from lint_usage.source.screen import Screen
@@ -139,20 +139,17 @@ def computes_with(user: Piece, name: str) -> bool:
     """Whether a caller does sums on counts, unpacks a function's result, or keeps it from one turn to the next."""
     for call in _RESULT_STORED.finditer(user.text):
         if not name or call["callee"] == name:
-            before = user.text[: call.start()]
-            if _UNPACKED.search(before[-80:]) or (_KEPT.search(before[-80:]) and "for " in before):
+            target = user.text[max(0, call.start() - 80) : call.start()]
+            if _UNPACKED.search(target) or (_KEPT.search(target) and "for " in user.text[: call.start()]):
                 return True
     return _does_sums(user)
 
 
+@remembered
 def _does_sums(piece: Piece) -> bool:
     """A statement of a script goes on in the statements after it."""
-    if _does_sums not in piece.memo:
-        is_alone = piece.kind == "def" or piece.owner or piece.is_constant
-        text = piece.outline.text[piece.start : piece.end if is_alone else piece.end + _LONG].lower()
-        found = _SUMS_COUNTS.finditer(text)
-        piece.memo[_does_sums] = any(piece.outline.is_code(piece.start + match.start()) for match in found)
-    return bool(piece.memo[_does_sums])
+    text = piece.outline.text[piece.start : piece.end + _LONG * piece.is_in_script].lower()
+    return any(piece.outline.is_code(piece.start + match.start()) for match in _SUMS_COUNTS.finditer(text))
 
 
 def _hands_back(user: Piece, name: str) -> bool:
@@ -163,11 +160,9 @@ def _hands_back(user: Piece, name: str) -> bool:
 
 def _as_root(piece: Piece) -> Piece:
     """The statements of a script are run together, so the first stands for them all."""
-    if piece.kind == "def" or piece.owner or piece.is_constant:
-        return piece
-    memo = piece.outline.memo
-    if _as_root not in memo:
-        statements = (other for other in piece.outline.pieces if other.kind == "statement")
-        memo[_as_root] = next((other for other in statements if not other.is_constant and not other.is_import), piece)
-    first: Piece = memo[_as_root]
-    return first
+    return (_start_of_script(piece.outline) or piece) if piece.is_in_script else piece
+
+
+@remembered
+def _start_of_script(outline: Outline) -> Piece | None:
+    return next((piece for piece in outline.statements if piece.is_in_script and not piece.is_import), None)

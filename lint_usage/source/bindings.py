@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import cache
 
-from lint_usage.source.outline import Piece
+from lint_usage.source.outline import Outline, Piece, remembered, word_before
 
 #: A stretch of a file's text.
 Extent = tuple[int, int]
@@ -24,7 +24,6 @@ _STATEMENT = re.compile(
     re.VERBOSE,
 )
 _NAMED_INLINE = re.compile(r"(?: as (\w+)| :=)")
-_LAST_WORD = re.compile(r"\w+\Z")
 _TARGET = re.compile(r"(?<![\w.\[\"'])(?:self\.)?\w+")
 CHANGES_ITS_OBJECT = r"\.(?:append|extend|insert|update|write|add\w*|set\w*|with\w*)"
 _CHANGING_METHOD = re.compile(f"{CHANGES_ITS_OBJECT}$")
@@ -87,8 +86,7 @@ class Bindings:
                 nested, nested_end = code, extent_at(piece, offset)[1]
                 self.results.setdefault(nested, [])
         for match in _NAMED_INLINE.finditer(text, start, piece.end) if _may_name_inline(piece) else ():
-            before = _LAST_WORD.search(text, max(start, match.start() - 60), match.start())
-            self._store(match[1] or (before[0] if before else ""), match.start())
+            self._store(match[1] or word_before(text, max(start, match.start() - 60), match.start()), match.start())
             (self.headers if match[1] else self.walruses).add(match.start())
 
     def _store(self, targets: str, offset: int, binds: bool = True) -> None:
@@ -114,14 +112,15 @@ def _may_name_inline(piece: Piece) -> bool:
     return ":=" in piece.text or "with " in piece.text
 
 
+@remembered
 def bindings_of(piece: Piece) -> Bindings:
     """The statements of a script share their names. A constant finds the ones that it uses as definitions."""
-    is_script = piece.kind == "statement" and not piece.owner and not piece.is_constant and not _ALIAS.match(piece.text)
-    memo = piece.outline.memo if is_script else piece.memo
-    if Bindings not in memo:
-        memo[Bindings] = Bindings(piece.outline.statements if is_script else [piece])
-    bindings: Bindings = memo[Bindings]
-    return bindings
+    return _of_script(piece.outline) if piece.is_in_script and not _ALIAS.match(piece.text) else Bindings([piece])
+
+
+@remembered
+def _of_script(outline: Outline) -> Bindings:
+    return Bindings(outline.statements)
 
 
 @cache

@@ -57,13 +57,13 @@ class Imports:
             if package not in self._listing(base):
                 return None
             base = os.path.join(base, package)
-        if not last or last in self._listing(base):
-            folder = os.path.join(base, last) if last else base
-            if "__init__.py" in self._listing(folder):
-                return os.path.join(folder, "__init__.py")
-            if f"{last}.py" not in self._listing(base):
-                return folder if self._listing(folder) else None
-        return os.path.join(base, f"{last}.py") if f"{last}.py" in self._listing(base) else None
+        folder = os.path.join(base, last) if last else base
+        inside = self._listing(folder) if not last or last in self._listing(base) else ()
+        if "__init__.py" in inside:
+            return os.path.join(folder, "__init__.py")
+        if f"{last}.py" in self._listing(base):
+            return f"{folder}.py"
+        return folder if inside else None
 
     def _resolve(self, folder: str, dotted: str) -> str:
         relative = dotted.lstrip(".")
@@ -94,7 +94,8 @@ class Imports:
         folder, found = os.path.dirname(path), []
         for module, taken in self._statements(path):
             found.append(source := self._resolve(folder, module))
-            if package := source.removesuffix(f"{os.sep}__init__.py") if not _is_plain_module(source) else "":
+            if source and not _is_plain_module(source):
+                package = source.removesuffix(f"{os.sep}__init__.py")
                 found += (self._below(package, name) or "" for name, _ in taken if name)
         return [target for target in dict.fromkeys(found) if target.endswith(".py")]
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from lint_usage.providers import triggers
 from lint_usage.source.bindings import Extent, bindings_of, extent_at
 from lint_usage.source.ingredients import CHANGE, Name, ingredients
-from lint_usage.source.outline import Piece
+from lint_usage.source.outline import Piece, remembered
 
 _KEYWORD_LINE = re.compile(r"\n[ \t]+(\w+)=(?!=)")
 _PARAMETER = re.compile(r"[(,*]\s*(?:#.*\s*)*(\w+) *(?=[,)=\n]|: *([^=\n]*))")
@@ -27,13 +27,11 @@ class Leads(NamedTuple):
     elsewhere: tuple[Name, ...] = ()
 
 
+@remembered
 def parameters_of(piece: Piece) -> dict[str, str]:
     """Each with the text from its annotation to the end of that line."""
-    if parameters_of not in piece.memo:
-        found = _PARAMETER.findall(piece.outline.text, piece.head, piece.header_end) if piece.kind == "def" else ()
-        piece.memo[parameters_of] = dict(reversed(found))
-    parameters: dict[str, str] = piece.memo[parameters_of]
-    return parameters
+    found = _PARAMETER.findall(piece.outline.text, piece.head, piece.header_end) if piece.kind == "def" else ()
+    return dict(reversed(found))
 
 
 def argument_in(piece: Piece, call: Extent, parameter: str) -> list[Extent]:

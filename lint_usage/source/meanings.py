@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from functools import cache
 
 from lint_usage.source.bindings import CHANGES_ITS_OBJECT, PLACE
-from lint_usage.source.outline import Outline, Piece
+from lint_usage.source.outline import Outline, Piece, remembered
 from lint_usage.source.project import Project
 
 _STORED_ON_SELF = re.compile(
@@ -63,23 +64,21 @@ def _assigned(statement: Piece) -> list[str]:
     return [first[1]] if (first := _ASSIGNED.match(statement.text)) else []
 
 
+def _by_name(pieces: Iterable[Piece]) -> dict[str, list[Piece]]:
+    """For each name, the functions and statements that define it, and the methods that store it on `self`."""
+    index: dict[str, list[Piece]] = {}
+    for piece in pieces:
+        names = (piece.name, *_STORED_ON_SELF.findall(piece.text)) if piece.name else _assigned(piece)
+        for name in dict.fromkeys(names):
+            index.setdefault(name, []).append(piece)
+    return index
+
+
+@remembered
 def _globals(outline: Outline) -> dict[str, list[Piece]]:
-    if _globals not in outline.memo:
-        index = outline.memo[_globals] = {}
-        for piece in outline.statements:
-            for name in dict.fromkeys(_assigned(piece)):
-                index.setdefault(name, []).append(piece)
-    found: dict[str, list[Piece]] = outline.memo[_globals]
-    return found
+    return _by_name(outline.statements)
 
 
+@remembered
 def _members(outline: Outline) -> dict[str, list[Piece]]:
-    """By name: the functions and statements that define it, and the methods that store it on `self`."""
-    if _members not in outline.memo:
-        index = outline.memo[_members] = {}
-        for piece in outline.leaves():
-            names = (piece.name, *_STORED_ON_SELF.findall(piece.text)) if piece.name else _assigned(piece)
-            for name in dict.fromkeys(names):
-                index.setdefault(name, []).append(piece)
-    found: dict[str, list[Piece]] = outline.memo[_members]
-    return found
+    return _by_name(outline.leaves())

@@ -9,9 +9,9 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
-from functools import cache, cached_property
-from typing import Any, Literal
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, cached_property, wraps
+from typing import Any, Literal, TypeVar
 
 from lint_usage.source import lexing
 from lint_usage.source.file import SourceFile
@@ -31,12 +31,28 @@ _ONLY_IMPORT = re.compile(
     r"\s*(?:from|import)\b(?:[^(;#\n\\]|\\\n)*(?:\((?:[^)#]|#.*\n)*\)[ \t]*)?(?:#.*)?(?:\n[ \t\f]*(?:#.*)?)*"
 )
 _WORD = re.compile(r"\w+")
+_LAST_WORD = re.compile(r"\w+\Z")
 _PLAIN_DECORATOR = re.compile(r"\n\n[ \t]*@\w")
 _INLINE_BODY = re.compile(r"(?:[ \t]|\\\n)*(?P<line>[^\s#])")
 #: Python allows 100 levels. A body that is further in stays in one piece, which bounds our recursion.
 _DEEPEST_INDENT = 200
 
 Kind = Literal["def", "class", "statement"]
+Subject = TypeVar("Subject", bound="Piece | Outline")
+Result = TypeVar("Result")
+
+
+def remembered(work: Callable[[Subject], Result]) -> Callable[[Subject], Result]:
+    """Keep a function's result on the piece or outline that it is about, so that both are freed together."""
+
+    @wraps(work)
+    def recall(subject: Subject) -> Result:
+        if work not in subject.memo:
+            subject.memo[work] = work(subject)
+        result: Result = subject.memo[work]
+        return result
+
+    return recall
 
 
 @cache
@@ -82,6 +98,11 @@ class Piece:
         """An assignment to a name in capitals."""
         return _CONSTANT.match(self.outline.text, self.start) is not None
 
+    @property
+    def is_in_script(self) -> bool:
+        """A statement of a module that runs in order with the others, which a constant need not."""
+        return self.kind == "statement" and not self.owner and not self.is_constant
+
     @cached_property
     def header_end(self) -> int:
         """The offset after the colon of a `def` or `class`."""
@@ -113,6 +134,11 @@ def word_offsets(text: str, word: str, start: int = 0, end: int | None = None) -
         before, after = text[offset - 1] if offset else "", text[start : start + 1]
         if not (before.isalnum() or before == "_" or after.isalnum() or after == "_"):
             yield offset
+
+
+def word_before(text: str, start: int, end: int) -> str:
+    """The word that a stretch of text ends with, if any."""
+    return word[0] if (word := _LAST_WORD.search(text, start, end)) else ""
 
 
 def definitions_of(pieces: list[Piece]) -> dict[str, Piece]:

@@ -14,7 +14,7 @@ from libcst._nodes.internal import CodegenState
 from lint_usage.finding import Span
 from lint_usage.source import limits, tuning
 from lint_usage.source.file import SourceFile, Unreadable
-from lint_usage.source.outline import Piece
+from lint_usage.source.outline import Piece, remembered
 
 _DUMMY_HEADER = "if 1:\n"
 _PARSER_JARGON = re.compile(r"^(?:parser|tokenizer) error: | on line \d+| at byte range \d+\.\.\d+")
@@ -134,11 +134,9 @@ class Tree:
         return [token for token in map(str.strip, self._extents.tokens[start:end]) if token[:1] not in "#\\"]
 
 
+@remembered
 def tree_of(piece: Piece) -> Tree:
-    if Tree not in piece.memo:
-        piece.memo[Tree] = Tree(piece)
-    tree: Tree = piece.memo[Tree]
-    return tree
+    return Tree(piece)
 
 
 class Site(NamedTuple):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable
+from functools import cache
 
 from lint_usage.source.project import Project
 
@@ -15,6 +16,7 @@ _ENTRY_MARKS = (b"__main__", b"import streamlit", b"def lambda_handler", b"def h
 def program_of(project: Project, path: str) -> list[str]:
     """The files that can run together with one: the scripts that lead to it, and all that they import."""
 
+    @cache
     def importers(target: str) -> list[str]:
         return [one for one in project.importers(target) if target in project.imports.files(one)]
 

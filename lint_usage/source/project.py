@@ -11,13 +11,12 @@ from itertools import chain, islice
 from lint_usage.finding import Span
 from lint_usage.source.file import SourceFile, Unreadable
 from lint_usage.source.imports import Imports
-from lint_usage.source.outline import Outline, Piece
+from lint_usage.source.outline import Outline, Piece, word_before
 
 _STUB = re.compile(r"""(?:NotImplementedError.*|: \.\.\.|\n +(?:\.\.\.|pass)|:\s+return "")\s*\Z""")
 _MEMBERS = re.compile(rb"def (\w+)"), re.compile(rb"self\.(\w+) =")
 _DEFINITIONS = _MEMBERS[0], re.compile(rb"class (\w+)")
 _CONSTANTS = *_MEMBERS, re.compile(rb"\n *(_?[A-Z][A-Z0-9_]*) ?[:=]")
-_LAST_WORD = re.compile(r"\w+\Z")
 _MAX_OVERRIDES = 4
 _FIRST_USERS = 16
 
@@ -143,8 +142,7 @@ class Project:
         if piece.owner and piece.name == name:
             return is_dotted or user.owner is piece.owner or text.endswith(("'", '"'), 0, offset)
         if is_dotted and not piece.owner:
-            module = _LAST_WORD.search(text, max(0, offset - 80), offset - 1)
-            return module is not None and user.file.path in self._naming(module[0])
+            return user.file.path in self._naming(word_before(text, max(0, offset - 80), offset - 1))
         return is_dotted or user.outline is piece.outline or name not in user.outline.definitions
 
     def importers(self, path: str) -> list[str]:

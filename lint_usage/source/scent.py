@@ -9,7 +9,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import NamedTuple
 
 from lint_usage.providers import triggers
 from lint_usage.source.bindings import Extent, extent_at
@@ -28,12 +27,6 @@ _MAX_USERS = 6
 _SHORT = 1500
 
 
-class Found(NamedTuple):
-    change: bool
-    #: If nothing that changes was found, the parameters through which something still could come.
-    parameters: tuple[str, ...] = ()
-
-
 def takes_text(piece: Piece, parameter: str) -> bool:
     """Whoever builds a whole message or request has a trigger word, and so is a seed already."""
     annotation = parameters_of(piece).get(parameter)
@@ -49,7 +42,7 @@ class Scent:
         self._stores_change = cache(self._find_stored_change)
         self.in_calls = cache(self._in_calls)
 
-    def at(self, piece: Piece, offsets: Iterable[int], depth: int = _MAX_DEPTH) -> Found:
+    def at(self, piece: Piece, offsets: Iterable[int], depth: int = _MAX_DEPTH) -> Leads:
         """What may reach the statements at these offsets. In a function's name or decorator, that is its result."""
         extents = []
         for offset in offsets:
@@ -57,7 +50,7 @@ class Scent:
                 extents += self._in_header(piece, offset)
             else:
                 extents += [extent_at(piece, offset), *self._siblings(piece, offset)]
-        return self._follow(piece, leads_from(piece, extents), depth) if extents else Found(False)
+        return self._follow(piece, leads_from(piece, extents), depth) if extents else Leads(False)
 
     def anywhere_in(self, piece: Piece) -> bool:
         return self._follow(piece, leads_from(piece, [(piece.head, piece.end)]), 2).change
@@ -100,10 +93,10 @@ class Scent:
     def _find_result_leads(self, piece: Piece) -> Leads:
         return leads_from(piece, results_of(piece) or [(piece.header_end, piece.end)] * (len(piece.text) < _SHORT))
 
-    def _follow(self, piece: Piece, leads: Leads, depth: int) -> Found:
+    def _follow(self, piece: Piece, leads: Leads, depth: int) -> Leads:
         if leads.change or (depth and any(self._comes_through(piece, one, depth - 1) for one in leads.elsewhere)):
-            return Found(True)
-        return Found(False, leads.parameters)
+            return Leads(True)
+        return leads
 
     def _comes_through(self, piece: Piece, used: Name, depth: int) -> bool:
         name = used.name
