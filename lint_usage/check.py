@@ -17,6 +17,7 @@ from lint_usage.settings import Settings, SettingsByFolder
 from lint_usage.source import discovery, targets
 from lint_usage.source.file import SourceFile
 from lint_usage.source.project import Project
+from lint_usage.source.searching import holds
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 #: Told how many files are done, and how many there are.
@@ -120,7 +121,7 @@ def _examine(found: list[targets.Target], unsaved: Mapping[str, bytes], progress
         for settings, files in target.by_settings():
             running = replace(settings, codes=settings.codes | settings.ignored)
             findings, sightings = check_project(project, files, running, advance)
-            if findings or any(b"lint-usage" in project.data(path) for path in files):
+            if findings or any(holds(project.data(path), b"lint-usage") for path in files):
                 from lint_usage.filters import suppressions
 
                 findings = suppressions.apply(findings, project, files, settings.codes)

@@ -16,9 +16,11 @@ from lint_usage.rules import RULES
 from lint_usage.selection import CODES_BY_NAME, nearest
 from lint_usage.source.file import SourceFile, Unreadable
 from lint_usage.source.project import Project
+from lint_usage.source.searching import Search, holds
 
 _DIRECTIVE = re.compile(r"#\s*lint-usage\s*:\s*(?P<verb>[\w-]*)(?:\s*\[(?P<rules>[^]#]*)\])?")
 _NOQA = re.compile(r"#\s*(?i:noqa)\s*:((?:[\s,]*[A-Z]+\d+\b)+)")
+_CODE = Search("LU", r"\d\d\d")
 _WHOLE_FILE = range(sys.maxsize)
 _FORM = "write `# lint-usage: ignore[LU101] reason`, or `file-ignore[LU101]` for the whole file"
 
@@ -77,7 +79,7 @@ def _faults(comment: _Comment, judged: frozenset[str]) -> Iterator[tuple[str, st
 
 def _read(project: Project, path: str) -> list[_Comment]:
     data = project.data(path)
-    if b"lint-usage" not in data and not re.search(rb"LU\d\d\d", data):
+    if not holds(data, b"lint-usage") and not _CODE.is_in(data):
         return []
     try:
         return list(_comments(project.file(path)))

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from lint_usage.pipeline.roots import Roots, computes_with, first_users_of, users_of
 from lint_usage.providers.triggers import Topic
 from lint_usage.source.outline import Piece
+from lint_usage.source.searching import holds
 
 _CALLED = re.compile(r"\b(\w+)\(")
 _HELPS_COUNT = re.compile(r"(?i)(?:tok|cost|pric|rate|usd).{0,120}[-+*/]|[-+*/].{0,120}(?:tok|cost|pric|rate|usd)")
@@ -119,4 +120,4 @@ def _callees(roots: Roots, piece: Piece) -> Iterator[Piece]:
 
 def _may_lead_on(roots: Roots, path: str, names: set[str]) -> bool:
     project = roots.project
-    return project.defines_any(path, names) and (b"_tokens" in project.data(path) or roots.is_triggered(path))
+    return project.defines_any(path, names) and (holds(project.data(path), b"_tokens") or roots.is_triggered(path))

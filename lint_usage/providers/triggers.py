@@ -6,9 +6,9 @@ Each trigger is a needle, which a plain search finds quickly, and a pattern that
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from enum import Flag, auto
-from functools import cached_property
+from typing import NamedTuple
 
 from lint_usage.providers import apis, caching, changing, sinks
 from lint_usage.providers.dialects import ROLES, Role
@@ -23,34 +23,15 @@ class Topic(Flag):
     TOOLS = auto()
 
 
-class Trigger:
+class Trigger(NamedTuple):
     """`before` and `after` are patterns for what stands around the needle."""
 
-    def __init__(self, topic: Topic, needle: str, before: str = "", after: str = "") -> None:
-        self.topic, self.needle, self._before, self._after = topic, needle, before, after
-
-    @cached_property
-    def _patterns(self) -> tuple[re.Pattern[str], re.Pattern[str] | None]:
-        ahead = re.compile(f"{re.escape(self.needle)}(?={self._after})")
-        return ahead, re.compile(rf"(?:{self._before})\Z") if self._before else None
-
-    def offsets(self, text: str, first: int = 0) -> Iterator[int]:
-        """`first` is where the needle is first found, if that is known."""
-        ahead, behind = self._patterns
-        for match in ahead.finditer(text, first):
-            start = match.start()
-            if not behind or behind.search(text, max(0, start - _LOOK_BEHIND), start):
-                if self.topic is not Topic.PROMPTS or not caching.NOT_PROMPT_TEXT.search(_word_at(text, start)):
-                    yield start
+    topic: Topic
+    needle: str
+    before: str = ""
+    after: str = ""
 
 
-def _word_at(text: str, offset: int) -> str:
-    words = _WORD.finditer(text, max(0, offset - _LOOK_BEHIND))
-    return next((word[0] for word in words if word.end() > offset), "")
-
-
-_LOOK_BEHIND = 40
-_WORD = re.compile(r"\w+")
 _QUOTE = "[\"']"
 _ASSIGNED = r"\w*\s*(?::[^=\n]+)?\+?=(?!=)"
 #: As a keyword, or a key that is given a value.

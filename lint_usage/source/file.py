@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from lint_usage.finding import Span
 from lint_usage.source.limits import MAX_FILE_BYTES, MEGABYTE
+from lint_usage.source.searching import holds, narrow
 
 if TYPE_CHECKING:
     from lint_usage.source.notebook import Cell
@@ -69,15 +70,17 @@ class SourceFile:
         except (SyntaxError, ValueError, LookupError) as error:
             raise self.unreadable(f"cannot decode the file: {error}") from error
 
-    @property
-    def searchable(self) -> str:
-        """`text`, or what can be made out of a file that has none: enough to tell whether it is needed."""
+    @cached_property
+    def searchable(self) -> bytes:
+        """`text` with one byte for each character. Of a file that has none, enough to tell whether it is needed."""
         original = self.original
+        if original.isascii() and not self.is_notebook and not holds(original, b"\r"):
+            return original
         try:
-            return self.text
+            return narrow(self.text)
         except Unreadable:
             # Without its zero bytes UTF-16 shows its words too. In JSON the code's quotes are escaped.
-            return original.replace(b"\0", b"").replace(b'\\"', b'"').decode("latin-1")
+            return original.replace(b"\0", b"").replace(b'\\"', b'"')
 
     @cached_property
     def cells(self) -> list[Cell]:
@@ -101,6 +104,7 @@ class SourceFile:
         """Blank a section, and keep every offset and row as it was."""
         blank = "\n".join(" " * len(line) for line in self.text[start:end].split("\n"))
         self.text = self.text[:start] + blank + self.text[end:]
+        self.searchable = narrow(self.text)
         self.skipped.append(error)
 
     @cached_property

@@ -7,8 +7,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
-_FROM_IMPORT = re.compile(rb"from [\s\\]*([\w.]+)[\s\\]+import[ \t]*(\([^)]*\)|(?:.*\\\r?\n)*.*)")
-_PLAIN_IMPORT = re.compile(rb"import (?<![\w.] import )([\w.]+(?: as \w+)?(?:, ?[\w.]+)*)")
+from lint_usage.source.searching import Search
+
+_FROM_IMPORT = Search("from ", r"[\s\\]*([\w.]+)[\s\\]+import[ \t]*(\([^)]*\)|(?:.*\\\r?\n)*.*)")
+_PLAIN_IMPORT = Search("import ", r"(?<![\w.] import )([\w.]+(?: as \w+)?(?:, ?[\w.]+)*)")
 _TAKEN = re.compile(r"#.*|(\w+)(?:\s+as\s+(\w+))?")
 
 
@@ -19,6 +21,7 @@ class Imports:
         self._listing = cache(self._list_folder)
         self._bases = cache(lambda folder: list(self._import_roots(folder)))
         self._below = cache(self._find_below)
+        self._found = cache(self._search)
         self._statements = cache(self._read)
         self._names = cache(self._read_names)
         self.find_module = cache(self._find_module)
@@ -69,11 +72,15 @@ class Imports:
         relative = dotted.lstrip(".")
         return self.find_module(folder, relative, len(dotted) - len(relative)) or ""
 
+    def _search(self, path: str) -> tuple[list[tuple[bytes, ...]], list[bytes]]:
+        """The module and the names of each `from ... import`, and the modules of each `import`."""
+        data = self._data(path)
+        return [one.groups() for one in _FROM_IMPORT.matches(data)], [one[1] for one in _PLAIN_IMPORT.matches(data)]
+
     def _read(self, path: str) -> list[tuple[str, list[tuple[str, str]]]]:
         """Each module that is named, with the names taken from it and their aliases."""
-        data = self._data(path)
-        plain = (module.split()[0] for names in _PLAIN_IMPORT.findall(data) for module in names.split(b","))
-        statements = (*_FROM_IMPORT.findall(data), *((module, b"") for module in plain))
+        taking, plain = self._found(path)
+        statements = (*taking, *((module.split()[0], b"") for names in plain for module in names.split(b",")))
         return [(module.decode(), _TAKEN.findall(names.decode("latin-1"))) for module, names in statements]
 
     def _read_names(self, path: str) -> dict[str, tuple[str, str]]:
@@ -113,8 +120,9 @@ class Imports:
         """The files that import each name, and that import from each module, which goes by its last two steps."""
         index = self._importers
         for path in () if index else paths:
-            imports = b" ".join(_PLAIN_IMPORT.findall(data := self._data(path))).replace(b".", b" ")
-            taken = [_last_steps(module) + b" " + names for module, names in _FROM_IMPORT.findall(data)]
+            taking, plain = self._found(path)
+            imports = b" ".join(plain).replace(b".", b" ")
+            taken = [_last_steps(module) + b" " + names for module, names in taking]
             for word in set(b" ".join((imports, *taken)).translate(None, b"()").replace(b",", b" ").split()):
                 index.setdefault(word, []).append(path)
         return index

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from lint_usage.source.searching import find
+
 #: A quote that is never closed matches alone, so that the caller can ask `token_end` about it.
 STRING_OR_COMMENT = "|".join(
     (
@@ -130,15 +132,15 @@ def _is_balanced(code: str) -> bool:
     return count("(") == count(")") and count("[") == count("]") and count("{") == count("}")
 
 
-def long_strings(text: str, position: int, end: int) -> list[int]:
+def long_strings(text: str, searchable: bytes, position: int, end: int) -> list[int]:
     """The start and the end of each triple-quoted string, found without lexing the lines that have none."""
     edges: list[int] = []
     double = single = -1
     while True:
         if double < position:
-            double = _find(text, '"""', position, end)
+            double = _find(searchable, b'"""', position, end)
         if single < position:
-            single = _find(text, "'''", position, end)
+            single = _find(searchable, b"'''", position, end)
         if (quote := min(double, single)) == end:
             return edges
         # Lex from the start of the line, since the quotes may stand in a comment or a short string.
@@ -154,6 +156,6 @@ def long_strings(text: str, position: int, end: int) -> list[int]:
                 edges += token.start(), position
 
 
-def _find(text: str, quotes: str, start: int, end: int) -> int:
-    found = text.find(quotes, start, end)
+def _find(data: bytes, quotes: bytes, start: int, end: int) -> int:
+    found = find(data, quotes, start, end)
     return found if found >= 0 else end

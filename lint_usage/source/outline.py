@@ -16,6 +16,7 @@ from typing import Any, Literal, TypeVar
 from lint_usage.source import lexing
 from lint_usage.source.file import SourceFile
 from lint_usage.source.limits import MAX_CODE_LENGTH, MEGABYTE
+from lint_usage.source.searching import narrow, offsets
 
 _HEAD = re.compile(
     r"""\s*(?: (?P<decorator>@)
@@ -127,12 +128,17 @@ class Piece:
         return next(self.outline.find(pattern, self.start, self.end), None)
 
 
+def _is_word(text: str, word: str, offset: int) -> bool:
+    end = offset + len(word)
+    before, after = text[offset - 1] if offset else "", text[end : end + 1]
+    return not (before.isalnum() or before == "_" or after.isalnum() or after == "_") and text[offset:end] == word
+
+
 def word_offsets(text: str, word: str, start: int = 0, end: int | None = None) -> Iterator[int]:
     """Where a whole word stands. Many times faster than a pattern that starts with `\\b`."""
     while (offset := text.find(word, start, end)) >= 0:
         start = offset + len(word)
-        before, after = text[offset - 1] if offset else "", text[start : start + 1]
-        if not (before.isalnum() or before == "_" or after.isalnum() or after == "_"):
+        if _is_word(text, word, offset):
             yield offset
 
 
@@ -157,7 +163,9 @@ class Outline:
         if len(self.text) > MAX_CODE_LENGTH:
             raise file.unreadable(f"the file has more than {MAX_CODE_LENGTH // MEGABYTE} MB of code")
         self.statement_rows = statement_rows
-        self._string_edges = [edge for section in file.sections for edge in lexing.long_strings(self.text, *section)]
+        self._string_edges = [
+            edge for section in file.sections for edge in lexing.long_strings(self.text, file.searchable, *section)
+        ]
         self.pieces = list(self._split(0, len(self.text), "", None))
         self.statements = [piece for piece in self.pieces if piece.kind == "statement"]
         self.definitions = definitions_of(self.pieces)
@@ -173,7 +181,9 @@ class Outline:
 
     def occurrences(self, word: str) -> Iterable[int]:
         """Where a whole word stands. A generated file is asked about so many that it pays to index them all."""
-        return self.words.get(word, ()) if len(self.pieces) > 500 else word_offsets(self.text, word)
+        if len(self.pieces) > 500:
+            return self.words.get(word, ())
+        return (offset for offset in offsets(self.file.searchable, narrow(word)) if _is_word(self.text, word, offset))
 
     def leaves(self, pieces: list[Piece] | None = None) -> Iterator[Piece]:
         """Every function and statement, those in classes included."""

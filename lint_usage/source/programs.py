@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 
 from lint_usage.source.project import Project
+from lint_usage.source.searching import holds_any
 
 #: With more files than this in reach, a program is taken to be the whole project.
 _MAX_FILES = 40
@@ -29,7 +30,7 @@ def program_of(project: Project, path: str) -> list[str]:
 def _is_script(project: Project, path: str) -> bool:
     """Any other file that nothing imports may be loaded by name, as a plug-in is."""
     in_package = os.path.exists(os.path.join(os.path.dirname(path), "__init__.py"))
-    is_entry = not in_package and any(mark in project.data(path) for mark in _ENTRY_MARKS)
+    is_entry = not in_package and holds_any(project.data(path), _ENTRY_MARKS)
     return is_entry or project.file(path).is_notebook
 
 

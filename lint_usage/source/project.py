@@ -12,11 +12,12 @@ from lint_usage.finding import Span
 from lint_usage.source.file import SourceFile, Unreadable
 from lint_usage.source.imports import Imports
 from lint_usage.source.outline import Outline, Piece, word_before
+from lint_usage.source.searching import Search, holds
 
 _STUB = re.compile(r"""(?:NotImplementedError.*|: \.\.\.|\n +(?:\.\.\.|pass)|:\s+return "")\s*\Z""")
-_MEMBERS = re.compile(rb"def (\w+)"), re.compile(rb"self\.(\w+) =")
-_DEFINITIONS = _MEMBERS[0], re.compile(rb"class (\w+)")
-_CONSTANTS = *_MEMBERS, re.compile(rb"\n *(_?[A-Z][A-Z0-9_]*) ?[:=]")
+_MEMBERS = Search("def ", r"(\w+)"), Search("self.", r"(\w+) =")
+_DEFINITIONS = _MEMBERS[0], Search("class ", r"(\w+)")
+_CONSTANT = re.compile(rb"\n *(_?[A-Z][A-Z0-9_]*) ?[:=]")
 _MAX_OVERRIDES = 4
 _FIRST_USERS = 16
 
@@ -45,6 +46,7 @@ class Project:
         self._failures: dict[str, Unreadable] = {}
         self.imports = Imports(root, self.data)
         self._defined = cache(self._defined_in)
+        self._constants = cache(lambda path: set(_CONSTANT.findall(b"\n" + self.data(path))))
         self.users = cache(lambda piece, name: list(self._users(piece, name)))
         self.first_users = cache(lambda piece, name: list(islice(self._users(piece, name), _FIRST_USERS)))
         self.overrides = cache(self._overrides)
@@ -86,17 +88,23 @@ class Project:
 
     def imports_defining(self, path: str, name: str) -> list[Outline]:
         """The files that one imports, and that seem to define a function, constant or attribute of this name."""
-        wanted, patterns = name.encode(), _CONSTANTS if name.isupper() else _MEMBERS
-        defining = (other for other in self.imports.files(path) if wanted in self._defined(other, patterns))
+        wanted = name.encode()
+        defining = (
+            other
+            for other in self.imports.files(path)
+            if wanted in self._defined(other, _MEMBERS) or (name.isupper() and self._has_constant(other, wanted))
+        )
         return list(filter(None, map(self.outline, defining)))
+
+    def _has_constant(self, path: str, name: bytes) -> bool:
+        return holds(self.data(path), name) and name in self._constants(path)
 
     def defines_any(self, path: str, names: Iterable[str]) -> bool:
         """Whether a file seems to have a function or class of one of these names."""
         return not self._defined(path, _DEFINITIONS).isdisjoint(map(str.encode, names))
 
-    def _defined_in(self, path: str, patterns: tuple[re.Pattern[bytes], ...]) -> set[bytes]:
-        data = b"\n" + self.data(path)
-        return {name for pattern in patterns for name in pattern.findall(data)}
+    def _defined_in(self, path: str, searches: tuple[Search, ...]) -> set[bytes]:
+        return {match[1] for search in searches for match in search.matches(self.data(path))}
 
     def _reaching(self, piece: Piece, name: str) -> Iterator[Outline]:
         """A piece's own file, and those that mention `name` and may import it."""
@@ -108,7 +116,7 @@ class Project:
         # A base class calls what its subclasses define.
         bases = (self.imports.source(own, base) for base in top.base_names) if top is not piece else ()
         others = sorted({*importers, *(found[0] for found in bases if found)} - {own})
-        mentioning = (path for path in others if not name.isascii() or name.encode() in self.data(path))
+        mentioning = (path for path in others if not name.isascii() or holds(self.data(path), name.encode()))
         return filter(None, map(self.outline, chain((own,), mentioning)))
 
     def _overrides(self, method: Piece) -> list[Piece]:

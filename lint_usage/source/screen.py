@@ -2,35 +2,66 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 
+from lint_usage.providers.caching import NOT_PROMPT_TEXT
 from lint_usage.providers.triggers import SET_DISPLAY, SOURCE_WORDS, TOPIC_WORDS, TRIGGERS, Topic, Trigger
 from lint_usage.source.outline import Outline, Piece
 from lint_usage.source.project import Project
 from lint_usage.source.scent import Scent
+from lint_usage.source.searching import Search, find, holds_any, narrow
+
+_LOOK_BEHIND = 40
+_WORD = re.compile(rb"\w+")
+
+
+class _Needle:
+    """The triggers that share a needle. One search finds the places where any of them may stand."""
+
+    def __init__(self, triggers: list[Trigger]) -> None:
+        self._triggers, self.word = triggers, narrow(triggers[0].needle)
+        self._search = Search(triggers[0].needle, "|".join(trigger.after for trigger in triggers))
+
+    @cached_property
+    def _patterns(self) -> list[tuple[Topic, re.Pattern[bytes], re.Pattern[bytes] | None]]:
+        return [
+            (topic, re.compile(after.encode()), re.compile(rf"(?:{before})\Z".encode()) if before else None)
+            for topic, _, before, after in self._triggers
+        ]
+
+    def hits(self, data: bytes) -> Iterator[tuple[int, Topic]]:
+        for match in self._search.matches(data):
+            start = match.start()
+            for topic, after, before in self._patterns:
+                if after.match(data, start + len(self.word)):
+                    if not before or before.search(data, max(0, start - _LOOK_BEHIND), start):
+                        if topic is not Topic.PROMPTS or not NOT_PROMPT_TEXT.search(_word_at(data, start)):
+                            yield start, topic
+
+
+def _word_at(data: bytes, offset: int) -> str:
+    words = _WORD.finditer(data, max(0, offset - _LOOK_BEHIND))
+    return next((word[0].decode() for word in words if word.end() > offset), "")
 
 
 class Screen:
     def __init__(self, project: Project, wrapper_names: Iterable[str] = ()) -> None:
         self.project = project
         own = (Trigger(Topic.REQUESTS, name, after=r"\(") for name in sorted(wrapper_names))
-        self._by_needle: dict[str, list[Trigger]] = {}
+        by_needle: dict[str, list[Trigger]] = {}
         for trigger in (*TRIGGERS, *own):
-            self._by_needle.setdefault(trigger.needle, []).append(trigger)
+            by_needle.setdefault(trigger.needle, []).append(trigger)
+        self._needles = list(map(_Needle, by_needle.values()))
         self.scent = Scent(project)
         self._hits: dict[str, list[tuple[int, Topic]]] = {}
 
     def hits(self, path: str) -> list[tuple[int, Topic]]:
         """Where a file's trigger words are."""
         if path not in self._hits:
-            text = self.project.file(path).searchable
-            self._hits[path] = [
-                (offset, trigger.topic)
-                for needle, triggers in self._by_needle.items()
-                if (first := text.find(needle)) >= 0
-                for trigger in triggers
-                for offset in trigger.offsets(text, first)
-            ]
+            data = self.project.file(path).searchable
+            self._hits[path] = [hit for one in self._needles if find(data, one.word) >= 0 for hit in one.hits(data)]
         return self._hits[path]
 
     def triggered(self, outline: Outline) -> dict[Piece, Topic]:
@@ -50,9 +81,8 @@ class Screen:
         return self.triggered(piece.outline).get(piece, Topic.NONE)
 
     def is_on_topic(self, path: str) -> bool:
-        data = self.project.data(path)
-        return any(word in data for word in TOPIC_WORDS)
+        return holds_any(self.project.data(path), TOPIC_WORDS)
 
     def may_change(self, path: str) -> bool:
         data = self.project.data(path)
-        return any(word in data for word in SOURCE_WORDS) or SET_DISPLAY.search(data) is not None
+        return holds_any(data, SOURCE_WORDS) or SET_DISPLAY.search(data) is not None
