@@ -1,39 +1,78 @@
-"""Runs a function over batches in forked processes, which inherit all that has been read and imported."""
+"""Runs work in forked processes, which inherit all that has been read and imported.
+
+A process pool takes longer to import and start than a small check does, and deals neighbouring tasks apart.
+"""
 
 from __future__ import annotations
 
-import gc
-import multiprocessing
+import mmap
+import os
+import pickle
+import re
 import signal
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor, as_completed
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from io import BufferedReader
+from typing import Any, BinaryIO, NoReturn, TypeVar
 
-Batch = TypeVar("Batch")
 Result = TypeVar("Result")
 
-_work: Callable[[Any], Any]
+
+@contextmanager
+def forked(work: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
+    """Start some work in another process. Gives a function that waits for its result, or raises what it raised."""
+    ends = os.pipe()
+    with open(ends[0], "rb") as reader:
+        with open(ends[1], "wb") as writer:
+            if not (child := os.fork()):
+                _serve(work, writer)
+        try:
+            yield lambda: _receive(reader)
+        finally:
+            os.kill(child, signal.SIGKILL)
+            os.waitpid(child, 0)
 
 
-def _start(work: Callable[[Any], Any]) -> None:
-    global _work
-    _work = work
-    # Ctrl-C reaches the whole process group. A worker just stops, and leaves the talking to its parent.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    gc.freeze()
-
-
-def _run(batch: Any) -> Any:
-    return _work(batch)
-
-
-def map_forked(
-    work: Callable[[Batch], Result], batches: list[Batch], workers: int, take: Callable[[Batch, Result], None]
-) -> None:
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start, (work,))
+def _serve(work: Callable[[], object], writer: BinaryIO) -> NoReturn:
     try:
-        futures = {pool.submit(_run, batch): batch for batch in batches}
-        for future in as_completed(futures):
-            take(futures[future], future.result())
+        # Ctrl-C reaches the whole process group. A worker just stops, and leaves the talking to its parent.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        try:
+            outcome = work()
+        except Exception as error:
+            outcome = error
+        pickle.dump(outcome, writer)
+        writer.flush()
     finally:
-        pool.shutdown(cancel_futures=True)
+        os._exit(0)
+
+
+def _receive(reader: BufferedReader) -> Any:
+    if not reader.peek(1):
+        raise ChildProcessError("a worker process ended without a result")
+    outcome = pickle.load(reader)
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome
+
+
+class Tasks:
+    """Numbered tasks that forked processes share out. In a race one may be taken twice, but none is lost."""
+
+    def __init__(self, count: int) -> None:
+        self._taken = mmap.mmap(-1, count)
+
+    @property
+    def taken(self) -> int:
+        return self._taken[:].count(1)
+
+    def take_from(self, task: int) -> Iterator[int]:
+        """Go on in order as far as possible, and then from the middle of the longest stretch that is left."""
+        while True:
+            while task < len(self._taken) and not self._taken[task]:
+                self._taken[task] = 1
+                yield task
+                task += 1
+            if not (left := [stretch.span() for stretch in re.finditer(b"\0+", self._taken[:])]):
+                return
+            task = sum(max(left, key=lambda span: span[1] - span[0])) // 2

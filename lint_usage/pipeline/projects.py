@@ -8,8 +8,9 @@ from collections.abc import Callable
 from lint_usage.finding import Confidence, Finding, Span
 from lint_usage.pipeline import workers
 from lint_usage.pipeline.focus import seeds_near
-from lint_usage.pipeline.results import Sighting
+from lint_usage.pipeline.results import PieceKey, Sighting
 from lint_usage.pipeline.roots import Roots
+from lint_usage.providers.triggers import Topic
 from lint_usage.rules import RULES
 from lint_usage.settings import Settings
 from lint_usage.source.project import Project
@@ -18,6 +19,7 @@ from lint_usage.source.screen import Screen
 #: Up to this many files and bytes, to check them all costs little more than to work out which matter, and misses none.
 _SMALL_PROJECT = 300, 2_000_000
 _MANY_FILES = 100
+_SURE = Topic.COUNTS, Topic.REQUESTS, Topic.MARKERS
 
 
 @workers.rare_collections()
@@ -28,15 +30,24 @@ def check_project(
     roots = Roots(Screen(project, settings.wrappers.last_steps), settings.shortcuts)
     is_whole = not settings.shortcuts or len(files) > _MANY_FILES or _is_cheap_to_check_all(roots, files)
     is_whole = is_whole or any(map(roots.is_generated, files))
-    results = workers.examine(
-        roots, project.paths if is_whole else roots.focus(seeds_near(roots, files)), settings, progress
-    )
+    results = workers.examine(roots, project.paths if is_whole else _focus(roots, files, settings), settings, progress)
     wanted = set(files)
     unreadable = [
         _unreadable(span, cause, project.root) for span, cause in results.failures if "LU001" in settings.codes
     ]
     findings = [f for f in (*unreadable, *results.findings()) if any(span.path in wanted for span in f.trace)]
     return findings, sorted(sighting for sighting in results.sightings if sighting.span.path in wanted)
+
+
+def _focus(roots: Roots, files: list[str], settings: Settings) -> list[str]:
+    imports = roots.project.imports
+
+    def search() -> tuple[set[PieceKey], dict[bytes, list[str]]]:
+        return {seed.key for seed in seeds_near(roots, files)}, imports.index
+
+    will_evaluate = any(topic in _SURE for path in files if roots.is_triggered(path) for _, topic in roots.screen.hits(path))
+    seeds, imports.index = workers.while_importing(search, settings) if will_evaluate else search()
+    return roots.focus(seeds)
 
 
 def _is_cheap_to_check_all(roots: Roots, files: list[str]) -> bool:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from itertools import islice
 
+from lint_usage.pipeline.results import PieceKey
 from lint_usage.providers.triggers import Topic
 from lint_usage.source.file import Unreadable
 from lint_usage.source.outline import Outline, Piece, remembered
@@ -36,7 +37,7 @@ class Roots:
         self.screen, self.project = screen, screen.project
         self._shortcuts, self._scent = shortcuts, screen.scent
         #: When only some files are to be reported, the pieces that can lead to a finding in them.
-        self._focus: set[tuple[str, int]] | None = None
+        self._focus: set[PieceKey] | None = None
         self._seeds: dict[Outline, list[Piece]] = {}
 
     def is_triggered(self, path: str) -> bool:
@@ -111,9 +112,9 @@ class Roots:
     def is_focused(self) -> bool:
         return self._focus is not None
 
-    def focus(self, seeds: Iterable[Piece]) -> list[str]:
+    def focus(self, seeds: set[PieceKey]) -> list[str]:
         """From now on start only from these pieces. Return their files."""
-        self._focus = {piece.key for piece in seeds}
+        self._focus = seeds
         return sorted({path for path, _ in self._focus})
 
 

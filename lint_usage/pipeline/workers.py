@@ -6,9 +6,10 @@ import gc
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cached_property, partial
+from importlib import import_module
 from typing import TYPE_CHECKING, TypeVar
 
 from lint_usage.pipeline.results import Results
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 
+_EVALUATOR = "lint_usage.pipeline.examiner"
 _STACK_BYTES = 512 * 1024 * 1024
 _RECURSION_LIMIT = 200_000
 _FRAME_SLOTS = 2**17
@@ -27,8 +29,7 @@ _FRAME_SLOTS = 2**17
 _FILES_PER_WORKER = 40
 _FOCUSED_PER_WORKER = 2
 _MAX_WORKERS = 8
-#: Neighbouring files share what they parse, so a worker takes several at a time.
-_BATCHES_PER_WORKER = 24
+_BATCHES_PER_WORKER = 64
 #: An evaluation leaves only young garbage, and the syntax trees stay. So collect the young, and rarely.
 _COLLECT_AFTER = 1_000_000
 
@@ -44,16 +45,17 @@ class _Job:
 
         return Examiner(self._roots, self._settings)
 
-    def run(self, paths: list[str]) -> Results:
-        return _on_deep_stack(lambda: self._run(paths))
-
-    def _run(self, paths: list[str]) -> Results:
+    def run(self, batches: Iterable[list[str]]) -> Results:
         results = Results()
+        for batch in batches:
+            _on_deep_stack(partial(self._examine, batch, results))
+        results.failures.update(self._roots.project.failures())
+        return results
+
+    def _examine(self, paths: list[str], results: Results) -> None:
         for path in paths:
             if self._roots.seeds(path):
                 results.absorb(self.examiner.examine(path))
-        results.failures.update(self._roots.project.failures())
-        return results
 
 
 def _on_deep_stack(work: Callable[[], Result]) -> Result:
@@ -94,28 +96,56 @@ def rare_collections() -> Iterator[None]:
         gc.set_threshold(*thresholds)
 
 
+def while_importing(work: Callable[[], Result], settings: Settings) -> Result:
+    """Search text on another core, if there is one, while this one imports the evaluator."""
+    if _worker_count(2, settings.jobs) == 1 or _EVALUATOR in sys.modules:
+        return work()
+    from lint_usage.pipeline.forking import forked
+
+    with forked(work) as result:
+        import_module(_EVALUATOR)
+        return result()
+
+
 def examine(roots: Roots, paths: list[str], settings: Settings, progress: Callable[[int], object]) -> Results:
-    job, results = _Job(roots, settings), Results()
+    job = _Job(roots, settings)
     files_per_worker = _FOCUSED_PER_WORKER if roots.is_focused else _FILES_PER_WORKER
     workers = _worker_count(len(paths) // files_per_worker, settings.jobs)
     size = max(1, len(paths) // (workers * _BATCHES_PER_WORKER))
-    batches = [paths[start : start + size] for start in range(0, len(paths), size)] or [[]]
+    batches = [paths[start : start + size] for start in range(0, len(paths), size)]
+    if workers == 1 or not any(map(roots.is_triggered, paths)):
+        return job.run(_reported(batches, lambda batch: progress(len(batch))))
+    # Index and import once, for the workers to inherit.
+    imports = roots.project.imports
+    imports.index = imports.index or while_importing(lambda: imports.importers(roots.project.paths), settings)
+    _ = job.examiner
+    return _share_out(job, batches, workers, progress)
 
-    def take(batch: list[str], found: Results) -> None:
-        results.absorb(found)
-        progress(len(batch))
 
-    if workers > 1:
-        from lint_usage.pipeline.forking import map_forked
+def _reported(batches: Iterable[list[str]], report: Callable[[list[str]], object]) -> Iterator[list[str]]:
+    for batch in batches:
+        yield batch
+        report(batch)
 
-        # Read and import once, for the workers to inherit.
-        if any(roots.is_triggered(path) for path in paths):
-            roots.project.imports.importers(roots.project.paths)
-            _ = job.examiner
-        map_forked(job.run, batches, workers, take)
-    else:
-        for batch in batches:
-            take(batch, job.run(batch))
+
+def _share_out(job: _Job, batches: list[list[str]], workers: int, progress: Callable[[int], object]) -> Results:
+    """Neighbouring files share what they parse, so each worker starts in a part of the project of its own."""
+    from lint_usage.pipeline.forking import Tasks, forked
+
+    tasks, reported = Tasks(len(batches)), 0
+    own, *others = (map(batches.__getitem__, tasks.take_from(len(batches) * n // workers)) for n in range(workers))
+
+    def report(_: object = None) -> None:
+        nonlocal reported
+        before, reported = reported, tasks.taken
+        progress(sum(map(len, batches[before:reported])))
+
+    with ExitStack() as running:
+        awaited = [running.enter_context(forked(partial(job.run, share))) for share in others]
+        results = job.run(_reported(own, report))
+        for result in awaited:
+            results.absorb(result())
+    report()
     return results
 
 

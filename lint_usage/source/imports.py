@@ -17,7 +17,8 @@ _TAKEN = re.compile(r"#.*|(\w+)(?:\s+as\s+(\w+))?")
 class Imports:
     def __init__(self, root: str, data: Callable[[str], bytes]) -> None:
         self._root, self._data = root, data
-        self._importers: dict[bytes, list[str]] = {}
+        #: What `importers` gives. Another process may have made it.
+        self.index: dict[bytes, list[str]] = {}
         self._listing = cache(self._list_folder)
         self._bases = cache(lambda folder: list(self._import_roots(folder)))
         self._below = cache(self._find_below)
@@ -118,7 +119,7 @@ class Imports:
 
     def importers(self, paths: Iterable[str]) -> dict[bytes, list[str]]:
         """The files that import each name, and that import from each module, which goes by its last two steps."""
-        index = self._importers
+        index = self.index
         for path in () if index else paths:
             taking, plain = self._found(path)
             imports = b" ".join(plain).replace(b".", b" ")
