@@ -120,14 +120,11 @@ def _unstored_member(m: Machine, owner: Object, name: str, site: Site, how: str)
             return value
     if name not in owner.children:
         child = owner.children[name] = Object(name, owner, site)
-        child.born, child.is_global, child.by_attribute = (
-            owner.born,
-            owner.is_global,
-            how.endswith(("attribute", "attr")),
-        )
-        child.shared = not owner.built
+        child.born, child.is_global, child.shared = owner.born, owner.is_global, not owner.built
+        child.by_attribute = how in ("attribute", "getattr")
         child.resolve = partial(_settle, m, child, how)
-        child.certain = bool(owner.event and owner.is_event and name in owner.event.has)
+        if owner.event and owner.is_event and name in owner.event.has:
+            child.certain = True
         if name in USAGE_PLACES:
             _note_usage(m, child)
     return known(owner.children[name])
@@ -216,7 +213,7 @@ def _object_item(m: Machine, owner: Object, index: int | None, site: Site) -> Va
 def store(m: Machine, owner: Value, key: str, value: Value, site: Site, whole: Site | None = None) -> None:
     """`owner.key = value` or `owner[key] = value`. `site` is the value's, and `whole` the statement's."""
     for one in options(owner):
-        if not isinstance(one, Record | Object):
+        if not isinstance(one, (Record, Object)):
             continue
         if m.streamed and key != ANY_KEY:
             usage.note_store(m, _previous(m, one, key, site), value, whole or site)
@@ -273,7 +270,7 @@ def names_system_prompt(name: str) -> bool:
 def is_marker(m: Machine, value: Value) -> bool:
     """`cache_control` is also an HTTP header, whose value is a string."""
     found = options(m.force(value))
-    return not any(map(is_string, found)) and any(isinstance(one, Record | Object) for one in found)
+    return not any(map(is_string, found)) and any(isinstance(one, (Record, Object)) for one in found)
 
 
 def merge(m: Machine, target: Mutable, addition: Value, site: Site, whole: Site | None = None) -> None:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-
 import libcst as cst
 
 from lint_usage.analysis import access
@@ -15,28 +13,33 @@ from lint_usage.analysis.values import MISSING, NOTHING, UNKNOWN, Mutable, Recor
 from lint_usage.source.parsing import Site
 
 
-@dataclass
 class Arguments:
-    site: Site
-    positional: list[Value] = field(default_factory=list)
-    keywords: dict[str, Value] = field(default_factory=dict)
-    #: The values after `**`.
-    spreads: list[Value] = field(default_factory=list)
-    #: Where each argument is, by position or keyword.
-    sites: dict[int | str, Site] = field(default_factory=dict)
-    #: There is a `*` of unknown length.
-    open: bool = False
+    __slots__ = ("keywords", "open", "positional", "site", "sites", "spreads")
+
+    def __init__(self, site: Site, positional: list[Value] | None = None) -> None:
+        self.site, self.positional = site, positional or []
+        self.keywords: dict[str, Value] = {}
+        #: The values after `**`.
+        self.spreads: list[Value] = []
+        #: Where each argument is, by position or keyword.
+        self.sites: dict[int | str, Site] = {}
+        #: There is a `*` of unknown length.
+        self.open = False
 
     @property
     def values(self) -> tuple[Value, ...]:
+        if not self.keywords and not self.spreads:
+            return tuple(self.positional)
         return (*self.positional, *self.keywords.values(), *self.spreads)
 
     def at(self, index: int, default: Value = UNKNOWN) -> Value:
         return self.positional[index] if index < len(self.positional) else default
 
     def without_first(self) -> Arguments:
-        sites = {key - 1 if isinstance(key, int) else key: site for key, site in self.sites.items()}
-        return Arguments(self.site, self.positional[1:], self.keywords, self.spreads, sites, self.open)
+        rest = Arguments(self.site, self.positional[1:])
+        rest.keywords, rest.spreads, rest.open = self.keywords, self.spreads, self.open
+        rest.sites = {key - 1 if isinstance(key, int) else key: site for key, site in self.sites.items()}
+        return rest
 
 
 def evaluate_arguments(m: Machine, node: cst.Call) -> Arguments:

@@ -34,6 +34,7 @@ from lint_usage.analysis.values import (
     options,
 )
 from lint_usage.providers.sinks import CONTEXT_WINDOW
+from lint_usage.source.outline import Piece, remembered
 from lint_usage.source.parsing import Site
 
 _NUMERIC: dict[str, Callable[[Any, Any], Any]] = {
@@ -59,7 +60,7 @@ class Difference(Object):
 
 def number(value: Value) -> float | None:
     value = known(value)
-    return value.value if isinstance(value, Const) and isinstance(value.value, int | float) else None
+    return value.value if isinstance(value, Const) and isinstance(value.value, (int, float)) else None
 
 
 def _first(operands: list[Operand], kind: type | tuple[type, ...]) -> Any:
@@ -174,9 +175,15 @@ def _record_sum(m: Machine, fact: Sum) -> Value:
     return UNKNOWN if fact.unknown else fact.count
 
 
+@remembered
+def _mentions_window(piece: Piece) -> bool:
+    """A node's code is costly to get, and most pieces have no such word at all."""
+    return bool(CONTEXT_WINDOW.search(piece.text))
+
+
 def is_window(value: Value, site: Site | None = None) -> bool:
     """Whether a value is, or is a share of, the context window. A constant has its name only in the code at `site`."""
-    if site and CONTEXT_WINDOW.search(site.code):
+    if site and _mentions_window(site.piece) and CONTEXT_WINDOW.search(site.code):
         return True
     value = known(value)
     if isinstance(value, Object):
@@ -186,7 +193,7 @@ def is_window(value: Value, site: Site | None = None) -> bool:
 
 def multiply(m: Machine, symbol: str, left: Operand, right: Operand, site: Site) -> Value:
     """`*`, `/`, `//` and `%`."""
-    fills = isinstance(known(right.value), Record | Items)
+    fills = isinstance(known(right.value), (Record, Items))
     if symbol == "%" and (fills or any(map(is_string, options(constant(m, left.value))))):
         return text((left.value, right.value), site)
     if count_in(left.value) or count_in(right.value):
@@ -208,7 +215,7 @@ def _multiply_forced(m: Machine, symbol: str, left: Operand, right: Operand, sit
     forced = m.force(left.value)
     return (
         multiply(m, symbol, left._replace(value=forced), right, site)
-        if isinstance(forced, Changing | Text)
+        if isinstance(forced, (Changing, Text))
         else UNKNOWN
     )
 

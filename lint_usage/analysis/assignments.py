@@ -45,7 +45,7 @@ SYMBOLS: dict[type, str] = {
 def key_of(m: Machine, value: Value) -> str | int | None:
     """A constant key or index. A constant from outside the project stands for itself, by its name."""
     value = constant(m, value)
-    if isinstance(value, Const) and not isinstance(value, Loose) and isinstance(value.value, str | int):
+    if isinstance(value, Const) and not isinstance(value, Loose) and isinstance(value.value, (str, int)):
         return value.value
     if isinstance(value, Text) and isinstance(last := value.parts[-1], Const) and str(last.value).startswith("."):
         return str(last.value)
@@ -66,9 +66,9 @@ def assign(m: Machine, target: cst.BaseExpression, value: Value, site: Site, who
     """`site` is the value's, and `whole` the statement's."""
     if isinstance(target, cst.Name):
         _assign_name(m, target.value, value, site, whole)
-    elif isinstance(target, cst.Attribute | cst.Subscript):
+    elif isinstance(target, (cst.Attribute, cst.Subscript)):
         _store(m, *_place(m, target), value, site, whole)
-    elif isinstance(target, cst.Tuple | cst.List):
+    elif isinstance(target, (cst.Tuple, cst.List)):
         starred = False
         for index, element in enumerate(target.elements):
             starred |= isinstance(element, cst.StarredElement)
@@ -109,7 +109,7 @@ def _store(m: Machine, owner: Value, key: str | int | None, value: Value, site: 
 def summands(m: Machine, node: cst.BaseExpression, target: cst.BaseExpression | None = None) -> list[Operand]:
     """The terms of a chain of `+` and `-`, flattened in a loop since a prompt may have thousands."""
     terms: list[tuple[cst.BaseExpression, int]] = []
-    while isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.Add | cst.Subtract):
+    while isinstance(node, cst.BinaryOperation) and isinstance(node.operator, (cst.Add, cst.Subtract)):
         terms.append((node.right, 1 if isinstance(node.operator, cst.Add) else -1))
         node = node.left
     terms.append((node, 1))
@@ -133,12 +133,12 @@ def _spelling(node: cst.BaseExpression) -> object:
         return _spelling(node.value), node.attr.value
     if isinstance(node, cst.Subscript) and isinstance(index := node.slice[0].slice, cst.Index):
         return _spelling(node.value), _spelling(index.value)
-    return node.value if isinstance(node, cst.Name | cst.SimpleString) else node
+    return node.value if isinstance(node, (cst.Name, cst.SimpleString)) else node
 
 
 def run_assign(m: Machine, node: cst.Assign) -> None:
     site, target = m.site(node.value), node.targets[0].target
-    if isinstance(node.value, cst.BinaryOperation) and isinstance(node.value.operator, cst.Add | cst.Subtract):
+    if type(node.value) is cst.BinaryOperation and isinstance(node.value.operator, (cst.Add, cst.Subtract)):
         operands = summands(m, node.value, target)
         value = _accumulate(m, operands, target, site) if any(o.accumulates for o in operands) else None
         value = value or arithmetic.add(m, operands, site)
@@ -149,7 +149,8 @@ def run_assign(m: Machine, node: cst.Assign) -> None:
     is_merge = is_merge and not count_in(value) and not usage.is_always_there(known(value))
     streamed, m.streamed = m.streamed, m.streamed and not is_merge
     for entry in node.targets:
-        assign(m, entry.target, value, site, m.site(node))
+        # Only a stream's stores are reported on the whole statement.
+        assign(m, entry.target, value, site, m.site(node) if m.streamed else None)
     m.streamed = streamed
 
 
@@ -176,13 +177,13 @@ def _name_of(target: cst.BaseExpression) -> str:
         return _name_of(index.value)
     if isinstance(target, cst.Attribute):
         return target.attr.value
-    return target.value if isinstance(target, cst.Name | cst.SimpleString) else ""
+    return target.value if isinstance(target, (cst.Name, cst.SimpleString)) else ""
 
 
 def run_augmented(m: Machine, node: cst.AugAssign) -> None:
     site, target = m.site(node), node.target
     new = Operand(m.eval(node.value), m.site(node.value), -1 if isinstance(node.operator, cst.SubtractAssign) else 1)
-    if isinstance(target, cst.Attribute | cst.Subscript):
+    if isinstance(target, (cst.Attribute, cst.Subscript)):
         owner, key = _place(m, target)
         old = _old_member(m, owner, key, new.value, m.site(target))
     else:
@@ -192,13 +193,13 @@ def run_augmented(m: Machine, node: cst.AugAssign) -> None:
     operand = Operand(old, m.site(target), accumulates=accumulates)
     if isinstance(node.operator, cst.AddAssign) and _extends_list(m, known(old), new):
         return
-    if isinstance(node.operator, cst.AddAssign | cst.SubtractAssign):
+    if isinstance(node.operator, (cst.AddAssign, cst.SubtractAssign)):
         value = _accumulate(m, [operand, new], target, site)
     elif symbol := SYMBOLS.get(type(node.operator)):
         value = arithmetic.multiply(m, symbol, operand, new, site)
     else:
         value = arithmetic.union(m, old, new.value, site, isinstance(node.operator, cst.BitOrAssign))
-    if isinstance(target, cst.Attribute | cst.Subscript):
+    if isinstance(target, (cst.Attribute, cst.Subscript)):
         _store(m, owner, key, value, site, site)
     else:
         assign(m, target, value, site, site)

@@ -132,7 +132,7 @@ def _variant(dialect: Dialect, names: set[str]) -> Dialect:
 
 def _depends_on_model(traits: Traits, source: Source) -> bool:
     holder = source.holder
-    lineage = list(holder.lineage())
+    lineage = holder.lineage()
     if any(is_within(link.qualified, MODEL_DEPENDENT_MODULES) for link in lineage):
         return True
     if holder.name == MODEL_DEPENDENT_PLACES[0]:
@@ -193,7 +193,7 @@ def _names_tested(claims: tuple[Claim, ...]) -> Iterator[str]:
     for claim in reversed(claims):
         if claim.holds and claim.kind in ("equals", "truthy", "has key", "instance"):
             other = known(claim.other)
-            yield label(other) if isinstance(other, Const | Object) else label(claim.subject)
+            yield label(other) if isinstance(other, (Const, Object)) else label(claim.subject)
 
 
 def _named_by_branches(source: Source) -> list[Dialect]:
@@ -208,7 +208,7 @@ def _names_around(m: Machine, source: Source) -> Iterator[str]:
     yield from (link.name for link in source.holder.lineage())
     pieces = [frame.piece for frame in source.frame.chain()]
     # A shared helper's name says less than that of the function which got the object.
-    origin = next((link.site.piece for link in reversed(list(source.holder.lineage())) if link.site), pieces[0])
+    origin = next((link.site.piece for link in reversed(source.holder.lineage()) if link.site), pieces[0])
     for piece in dict.fromkeys((pieces[0], origin)):
         yield piece.name
         yield piece.owner.name if piece.owner else ""

@@ -34,16 +34,16 @@ _CALLERS = frozenset(
 
 
 def call(m: Machine, node: cst.Call) -> Value:
-    if isinstance(node.func, cst.Attribute):
+    if type(node.func) is cst.Attribute:
         owner, name = m.eval(node.func.value), node.func.attr.value
         args = evaluate_arguments(m, node)
         result = each(owner, lambda one: _call_member(m, one, name, args))
     else:
-        callee, name = m.eval(node.func), functions.last_name(node.func)
+        callee = m.eval(node.func)
         args = evaluate_arguments(m, node)
         result = each(callee, lambda one: call_value(m, one, args))
     if m.calls is not None:
-        m.calls.append((name, args.site))
+        m.calls.append((functions.last_name(node.func), args.site))
     return result
 
 
@@ -55,7 +55,7 @@ def _call_member(m: Machine, owner: Value, name: str, args: Arguments) -> Value:
             return each(found_owner, lambda one: _call_member(m, one, name, args))
         if owner.cls and (found := classes.called_method(m, owner.cls.piece, name)) and not classes.is_property(found):
             return call_value(m, Function(found, receiver=owner) if found.kind == "def" else Class(found), args)
-    is_named = isinstance(owner, Module | Class) or (isinstance(owner, Object) and owner.qualified and name != "get")
+    is_named = isinstance(owner, (Module, Class)) or (isinstance(owner, Object) and owner.qualified and name != "get")
     if not is_named and (result := methods.call_method(m, owner, name, args)) is not None:
         return result
     callee = present(access.member(m, owner, name, args.site), UNKNOWN)
@@ -71,7 +71,7 @@ def _call_inherited(m: Machine, proxy: Object, name: str, args: Arguments) -> Va
 
 def _find_owner(m: Machine, owner: Object, name: str, args: Arguments) -> Value:
     """Work out what a method's object is, if that is worth the other calls which it may mean following."""
-    if owner.is_global or any(piece.name == name for piece in m.via.pieces):
+    if owner.is_global or name in m.via_names:
         return m.force(owner)
     if name in sinks.LOGGING or (methods.is_modelled(name) and name not in ("add", "update")):
         return owner
@@ -179,7 +179,7 @@ def _result(m: Machine, callee: Object, args: Arguments, escapes: bool = True) -
     result.arguments = args.values
     if m.handling and any(isinstance(value, Object) and usage.event_of(value) for value in map(known, args.values)):
         result.stream, result.event = m.handling
-    if escapes:
+    if escapes and m.counting and not m.muted:
         usage.escape(m, args.site, "logged" if _is_logging(callee) else "kept", *args.values)
     return result
 
@@ -194,7 +194,7 @@ def _call_unknown(m: Machine, callee: Object, args: Arguments) -> Value:
     if (reply := requests.send(m, callee, args)) is not None:
         return reply
     first = known(args.at(0))
-    if callee.name in _CALLERS and isinstance(first, Function | Object):
+    if callee.name in _CALLERS and isinstance(first, (Function, Object)):
         return call_value(m, first, args.without_first())
     if callee.name == "run_in_executor" and len(args.positional) > 1:
         return call_value(m, args.at(1), args.without_first().without_first())
@@ -236,7 +236,7 @@ def _call_when_known(m: Machine, callee: Object, result: Object, args: Arguments
     if owner is not callee.parent:
         return each(owner, lambda one: _call_member(m, one, callee.name, args))
     if (forced := m.force(callee)) is not callee:
-        return each(forced, lambda one: call_value(m, one, args) if isinstance(one, Function | Class) else UNKNOWN)
+        return each(forced, lambda one: call_value(m, one, args) if isinstance(one, (Function, Class)) else UNKNOWN)
     result.item_cls = callee.parent.item_cls or callee.item_cls
     if callee.name in ("first", "one", "get", "one_or_none", "model_validate") and not args.positional:
         result.cls = result.item_cls

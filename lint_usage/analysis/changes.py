@@ -131,7 +131,10 @@ def method_result(value: Changing, name: str, positional: list[Value], keywords:
 
 
 def is_changing(value: Value) -> bool:
-    return any(isinstance(one, Changing) or (isinstance(one, Text) and one.changing) for one in options(value))
+    for one in options(value):  # noqa: SIM110, since this runs for each part of each text.
+        if type(one) is Changing or (type(one) is Text and one.changing):
+            return True
+    return False
 
 
 def text(parts: tuple[Value, ...], site: Site | None) -> Text:

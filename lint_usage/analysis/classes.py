@@ -81,7 +81,7 @@ def method(m: Machine, piece: Piece, name: str) -> Piece | None:
 
 def called_method(m: Machine, piece: Piece, name: str) -> Piece | None:
     """The method that a call reaches. A subclass's is taken when that is the one whose callers are being evaluated."""
-    for wanted in sorted(m.via.pieces, key=lambda wanted: wanted.key):
+    for wanted in sorted(m.via.pieces, key=lambda wanted: wanted.key) if name in m.via_names else ():
         if wanted.name == name and wanted.owner and wanted.owner is not piece and piece in ancestry(m, wanted.owner):
             return wanted
     own = method(m, piece, name)

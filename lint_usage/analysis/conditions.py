@@ -36,33 +36,44 @@ from lint_usage.providers import streams
 from lint_usage.providers.dialects import DIALECTS, ROLES, Role
 from lint_usage.source.parsing import Site
 
+_EQUALITIES = frozenset({cst.Equal, cst.NotEqual, cst.Is, cst.IsNot})
+_DENIALS = frozenset({cst.NotIn, cst.NotEqual, cst.IsNot})
+
 
 def _claimed(kind: str, subject: Value, other: Value = UNKNOWN, truth: bool | None = None) -> Condition:
-    return Condition(truth, (Claim(kind, subject, other, True),), (Claim(kind, subject, other, False),))
+    # A named tuple's own constructor is written in Python.
+    holds, fails = (
+        tuple.__new__(Claim, (kind, subject, other, True)),
+        tuple.__new__(Claim, (kind, subject, other, False)),
+    )
+    return Condition(truth, (holds,), (fails,))
 
 
 def _agreed(value: Value, decide: Callable[[Value], bool | None]) -> bool | None:
-    first, *others = [None if type(one) is Loose else decide(one) for one in options(value)]
-    return first if others.count(first) == len(others) else None
+    found = options(value)
+    if len(found) == 1:
+        return None if type(found[0]) is Loose else decide(found[0])
+    verdicts = {None if type(one) is Loose else decide(one) for one in found}
+    return verdicts.pop() if len(verdicts) == 1 else None
 
 
 def _truth(value: Value) -> bool | None:
+    if isinstance(value, Object):
+        return value.certain or None
     if isinstance(value, Const):
         return bool(value.value)
-    if isinstance(value, Condition):
-        return value.truth
-    return True if isinstance(value, Function) or (isinstance(value, Object) and value.certain) else None
+    return value.truth if type(value) is Condition else type(value) is Function or None
 
 
 def _is_none(value: Value) -> bool | None:
     if isinstance(value, Const):
         return value.value is None
-    return False if isinstance(value, Record | Items) or _truth(value) else None
+    return False if isinstance(value, (Record, Items)) or _truth(value) else None
 
 
 def as_condition(value: Value, is_test: bool = True) -> Condition:
     value = known(value)
-    if isinstance(value, Condition):
+    if type(value) is Condition:
         return value
     for one in options(value) if is_test else ():
         usage.note_tested(one)
@@ -71,11 +82,11 @@ def as_condition(value: Value, is_test: bool = True) -> Condition:
 
 def test(m: Machine, node: cst.BaseExpression) -> Condition:
     """Evaluate an expression for its truth alone."""
-    if isinstance(node, cst.UnaryOperation) and isinstance(node.operator, cst.Not):
+    if type(node) is cst.UnaryOperation and type(node.operator) is cst.Not:
         return test(m, node.expression).negated()
-    if not isinstance(node, cst.BooleanOperation):
+    if type(node) is not cst.BooleanOperation:
         return as_condition(m.eval(node))
-    is_or = isinstance(node.operator, cst.Or)
+    is_or = type(node.operator) is cst.Or
     left = test(m, node.left)
     if left.truth is is_or:
         return left
@@ -87,48 +98,56 @@ def test(m: Machine, node: cst.BaseExpression) -> Condition:
 
 
 def any_of(conditions: list[Condition]) -> Condition:
-    undecided = [condition for condition in conditions if condition.truth is not False]
-    if any(condition.truth for condition in undecided):
-        return Condition(True)
+    undecided = []
+    for condition in conditions:
+        if condition.truth:
+            return Condition(True)
+        if condition.truth is None:
+            undecided.append(condition)
     if len(undecided) == 1:
         return undecided[0]
-    # Which one held is not known, but the rules still need to see what was looked at.
-    looked_at = tuple(claim._replace(kind=f"maybe {claim.kind}") for one in undecided for claim in one.if_true)
-    if_false = tuple(claim for condition in undecided for claim in condition.if_false)
-    return Condition(None if undecided else False, looked_at, if_false)
+    looked_at: list[Claim] = []
+    if_false: tuple[Claim, ...] = ()
+    for condition in undecided:
+        # Which one held is not known, but the rules still need to see what was looked at.
+        looked_at += [Claim(f"maybe {one.kind}", one.subject, one.other, one.holds) for one in condition.if_true]
+        if_false += condition.if_false
+    return Condition(None if undecided else False, tuple(looked_at), if_false)
 
 
 def compare(m: Machine, node: cst.Comparison) -> Value:
-    left = m.eval(node.left)
-    rights = [m.eval(target.comparator) for target in node.comparisons]
-    right, symbol, site = rights[0], node.comparisons[0].operator, m.site(node)
-    if isinstance(symbol, cst.In | cst.NotIn):
-        result = _contains(m, right, left)
-    elif isinstance(symbol, cst.Equal | cst.NotEqual | cst.Is | cst.IsNot):
+    first, *further = node.comparisons
+    left, right, symbol = m.eval(node.left), m.eval(first.comparator), type(first.operator)
+    for target in further:
+        m.eval(target.comparator)
+    if symbol in _EQUALITIES:
         result = equals(m, left, right)
+    elif symbol is cst.In or symbol is cst.NotIn:
+        result = _contains(m, right, left)
     else:
         if count := count_in(left):
             usage.note_used(m, count, m.site(node.left))
-        result = _ordered(left, right, symbol)
+        result = _ordered(left, right, first.operator)
     if m.counting:
-        _note_comparison(m, left, right, m.site(node.comparisons[0].comparator), site)
-        _note_comparison(m, right, left, m.site(node.left), site)
-    if len(rights) > 1:
+        _note_comparison(m, left, right, first.comparator, node)
+        _note_comparison(m, right, left, node.left, node)
+    if further:
         return Condition(None, result.if_true)
-    return result.negated() if isinstance(symbol, cst.NotIn | cst.NotEqual | cst.IsNot) else result
+    return result.negated() if symbol in _DENIALS else result
 
 
 def _ordered(left: Value, right: Value, symbol: cst.BaseCompOp) -> Condition:
     if isinstance(symbol, cst.GreaterThan) and isinstance(right, Const) and right.value == 0:
         return as_condition(left)
-    greater = isinstance(symbol, cst.GreaterThan | cst.GreaterThanEqual)
+    greater = isinstance(symbol, (cst.GreaterThan, cst.GreaterThanEqual))
     return _claimed("order", right, left) if greater else _claimed("order", left, right)
 
 
-def _note_comparison(m: Machine, value: Value, other: Value, other_site: Site, site: Site) -> None:
+def _note_comparison(m: Machine, value: Value, other: Value, other_node: cst.CSTNode, node: cst.CSTNode) -> None:
     if not (count := count_in(value)):
         return
-    m.emit(Comparison(count, other, site, m.claims, not count_in(other) and is_window(other, other_site)))
+    with_window = not (m.muted or count_in(other)) and is_window(other, m.site(other_node))
+    m.emit(Comparison(count, other, m.site(node), m.claims, with_window))
     if (total := count_in(other)) and any(reading.role is Role.TOTAL for reading in total.readings()):
         for formula in count.formulas:
             formula.source.probed |= len(formula.terms) > 1
@@ -201,7 +220,7 @@ def _event_test(m: Machine, subject: Object, wanted: streams.Event | None) -> Co
 def _contains(m: Machine, container: Value, wanted: Value) -> Condition:
     container, wanted = constant(m, container), known(wanted)
     choices = exact_elements(container) if isinstance(container, Items) else None
-    if choices and len(choices) <= 12 and all(isinstance(choice, Const | Object) for choice in choices):
+    if choices and len(choices) <= 12 and all(isinstance(choice, (Const, Object)) for choice in choices):
         return any_of([equals(m, wanted, choice) for choice in choices])
     if isinstance(wanted, Const) and isinstance(wanted.value, str):
         return has(m, container, wanted.value, "has key")
@@ -214,7 +233,7 @@ def has(m: Machine, owner: Value, name: str, kind: str) -> Condition:
     def decide(one: Value) -> bool | None:
         if one is ABSENT:
             return False
-        if not isinstance(one, Object | Record):
+        if not isinstance(one, (Object, Record)):
             return None
         if name in one.fields and MISSING not in options(one.fields[name]):
             return True
@@ -244,7 +263,7 @@ def is_instance(m: Machine, subject: Value, types: Value, site: Site) -> Conditi
         elif any(name.endswith(("Usage", "UsageMetadata", "Message", "Response", "Completion")) for name in names):
             return _narrowed(m, subject, [constant(m, choice) for choice in choices], site)
     truth = None
-    if isinstance(subject, Record | Items) and set(names) <= {"str", "dict", "list"}:
+    if isinstance(subject, (Record, Items)) and set(names) <= {"str", "dict", "list"}:
         truth = ("dict" if isinstance(subject, Record) else "list") in names
     elif isinstance(subject, Const) and not isinstance(subject, Loose) and set(names) <= {"str", "dict", "list"}:
         truth = isinstance(subject.value, str) and "str" in names

@@ -53,18 +53,20 @@ class _Reader:
         #: The value that was encoded as JSON around the one in hand.
         self._encoded: Value | None = None
         self._changes: dict[tuple[Cause, Site], Change] = {}
+        self._seen: set[Value] = set()
         self._stack: list[tuple[Value, _Path, Value | None]] = []
 
-    def read(self, value: Value, site: Site) -> Block:
+    def read(self, value: Value, site: Site, message: int) -> Block:
         self._push((value,), (site,))
-        seen: set[Value] = set()
+        seen = self._seen
         while self._stack and len(seen) < (_MAX_VALUES if self.thorough else _MAX_GLANCED):
             value, path, self._encoded = self._stack.pop()
             if value not in seen:
                 seen.add(value)
                 self._read(value, path)
         is_open = self.open or bool(self._stack)
-        return Block(self.section, tuple(self._worth_mending()), self.size, is_open, may_be_long=self.may_be_long)
+        changes = tuple(self._worth_mending()) if self._changes else ()
+        return Block(self.section, changes, self.size, is_open, None, message, self.may_be_long)
 
     def _worth_mending(self) -> Iterator[Change]:
         """JSON with the time in it is a snapshot of live data, which no sorting would keep the same."""
@@ -74,7 +76,9 @@ class _Reader:
                 yield change
 
     def _push(self, values: tuple[Value, ...], path: _Path) -> None:
-        self._stack += ((value, path, self._encoded) for value in reversed(values))
+        for value in reversed(values):
+            if value not in self._seen:
+                self._stack.append((value, path, self._encoded))
 
     def _found(self, value: Changing, path: _Path) -> None:
         # Of the fields of one clock reading, as in `{now.day} {now.minute}`, the finest decides.
@@ -84,7 +88,9 @@ class _Reader:
             self._changes[value.cause, value.site] = Change(value, path, encoded)
 
     def _read(self, value: Value, path: _Path) -> None:
-        if isinstance(value, Text):
+        if isinstance(value, Object):
+            self._read_object(value, path)
+        elif type(value) is Text:
             # Keep where a value enters the text, and one step in each function after that.
             within = len(path) > 1 and value.site is not None and path[0].piece is value.site.piece
             outer = path[1:] if within else path
@@ -96,17 +102,15 @@ class _Reader:
                 self._found(value, path)
             elif self.thorough and (varies := _key_order_varies(self.m, value.subject, value.site)) is not False:
                 self._found(replace(value, varies=bool(varies)), path)
-        elif isinstance(value, Either | Run):
+        elif isinstance(value, (Either, Run)):
             self._push(value.options if isinstance(value, Either) else value.elements, path)
-        elif isinstance(value, Spread | Sorted):
+        elif isinstance(value, (Spread, Sorted)):
             self._encoded = value.inner if isinstance(value, Sorted) else self._encoded
             self._push((value.inner,), path)
         elif isinstance(value, OrderOf):
             self._read_order(value.source, value.site, path)
-        elif isinstance(value, Items | Record):
+        elif isinstance(value, (Items, Record)):
             self._read_container(value, path)
-        elif isinstance(value, Object):
-            self._read_object(value, path)
         elif isinstance(value, Function) and self.section == "system" and len(path) == 1:
             # A framework calls it for the prompt, as with `instructions=lambda context: ...`.
             self._read_result(value, path)
@@ -159,10 +163,10 @@ class _Reader:
             self._found(named, path)
             return
         self.open |= forced is value
-        self.may_be_long |= forced is value and _may_be_long(value)
+        self.may_be_long = self.may_be_long or (forced is value and _may_be_long(value))
         # Frameworks hand tool lists down through many layers, so only a request in sight asks for its callers.
         opens = self.thorough and (
-            self.section != "tools" or (Topic.REQUESTS in self.m.topics and not self.m.via.prompts)
+            self.section != "tools" or (self.m.topics & Topic.REQUESTS and not self.m.via.prompts)
         )
         if forced is value and opens and (given := _parameter_behind(value)):
             self.m.open_parameters[given] = None
@@ -201,8 +205,10 @@ def _named_change(value: Object) -> Changing | None:
     links = [link for link in value.lineage() if link.name != RESULT and not link.name.startswith("[")]
     while links and links[0].name in ("split", "strip", "title", "lower", "upper", "capitalize", "hex"):
         links.pop(0)
+    if not links or not links[0].name.lower().rstrip("_").endswith(("id", "name", "email")):
+        return None
     site = next((link.site for link in links if link.site), None)
-    if not links or not site or links[0].is_global or links[0].name.isupper():
+    if not site or links[0].is_global or links[0].name.isupper():
         return None
     name = "_".join(link.name.strip("_") for link in reversed(links[:2]))
     shown = ".".join(link.name for link in reversed(links[:2]))
@@ -225,7 +231,7 @@ def _key_order_varies(m: Machine, subject: Value, site: Site, depth: int = 0) ->
             # An unknown value under a literal key is far more often a string than another dict.
             nested = [inner for _, inner in value.entries() if _is_container(known(inner))]
             inner_values = [*walked, *value.rest, *nested]
-        elif isinstance(value, Items | Run):
+        elif isinstance(value, (Items, Run)):
             inner_values = [
                 e.inner if isinstance(e, Spread) else e for e in value.elements if not isinstance(e, OrderOf)
             ]
@@ -243,7 +249,7 @@ def _is_container(value: Value) -> bool:
     if isinstance(value, Object) and value.annotation:
         named = value.annotation.value if isinstance(value.annotation, cst.Subscript) else value.annotation
         return isinstance(named, cst.Name) and named.value in changing.MAPPING_TYPES
-    return isinstance(value, Record | Items)
+    return isinstance(value, (Record, Items))
 
 
 def _holds_no_dict(annotation: cst.CSTNode) -> bool:
@@ -265,6 +271,6 @@ def _has_fixed_order(value: Object) -> bool:
     return False
 
 
-def read_block(m: Machine, section: str, value: Value, site: Site, thorough: bool = True) -> Block:
+def read_block(m: Machine, section: str, value: Value, site: Site, thorough: bool = True, message: int = 0) -> Block:
     """What a block holds. Unless `thorough`, no further calls are followed to find out."""
-    return _Reader(m, section, thorough).read(value, site)
+    return _Reader(m, section, thorough).read(value, site, message)

@@ -48,6 +48,9 @@ _Element = TypeVar("_Element", bound=cst.BaseElement | cst.BaseDictElement)
 
 
 def _name(m: Machine, node: cst.Name) -> Value:
+    value = m.frame.scope.fields.get(node.value)
+    if value is not None and value.resolved is None and not m.watched:
+        return value
     return _KEYWORD_CONSTANTS.get(node.value) or lookup(m, node.value)
 
 
@@ -59,7 +62,9 @@ def _number(m: Machine, node: cst.Integer | cst.Float) -> Value:
 
 def _string(m: Machine, node: cst.SimpleString) -> Value:
     # Escapes are left as written: they matter neither in a key nor to a prompt's rough length.
-    return Const(node.raw_value, m.site(node))
+    code = node.value
+    is_plain = code[0] == code[-1] and code[1] != code[0]
+    return Const(code[1:-1] if is_plain else node.raw_value, m.site(node))
 
 
 def _joined_string(m: Machine, node: cst.BaseExpression) -> Value:
@@ -79,9 +84,9 @@ def _joined_string(m: Machine, node: cst.BaseExpression) -> Value:
 
 
 def _string_part(m: Machine, part: cst.CSTNode) -> Value:
-    if isinstance(part, cst.FormattedStringText | cst.TemplatedStringText):
+    if isinstance(part, (cst.FormattedStringText, cst.TemplatedStringText)):
         return Const(part.value, m.site(part))
-    assert isinstance(part, cst.FormattedStringExpression | cst.TemplatedStringExpression)
+    assert isinstance(part, (cst.FormattedStringExpression, cst.TemplatedStringExpression))
     value = m.eval(part.expression)
     if part.format_spec:
         pieces = [constant(m, _string_part(m, piece)) for piece in part.format_spec]
@@ -133,7 +138,7 @@ def _sliced(m: Machine, value: Value, bounds: list[Value], node: cst.Subscript) 
 
 def _binary(m: Machine, node: cst.BinaryOperation) -> Value:
     site = m.site(node)
-    if isinstance(node.operator, cst.Add | cst.Subtract):
+    if isinstance(node.operator, (cst.Add, cst.Subtract)):
         return arithmetic.add(m, summands(m, node), site)
     left, right = Operand(m.eval(node.left), m.site(node.left)), Operand(m.eval(node.right), m.site(node.right))
     if symbol := SYMBOLS.get(type(node.operator)):
@@ -150,7 +155,7 @@ def _unary(m: Machine, node: cst.UnaryOperation) -> Value:
     value = m.eval(node.expression)
     if not isinstance(node.operator, cst.Minus):
         return UNKNOWN
-    if type(value) is Const and isinstance(value.value, int | float):
+    if type(value) is Const and isinstance(value.value, (int, float)):
         return Const(-value.value)
     return value.negated() if isinstance(value, Count) else UNKNOWN
 
@@ -196,7 +201,9 @@ def _walrus(m: Machine, node: cst.NamedExpr) -> Value:
     return value
 
 
-def _worth_reading(elements: Sequence[_Element]) -> list[_Element]:
+def _worth_reading(elements: Sequence[_Element]) -> Sequence[_Element]:
+    if len(elements) <= _MAX_ELEMENTS:
+        return elements
     return [*elements[:_MAX_ELEMENTS], *(e for e in elements[_MAX_ELEMENTS:] if not isinstance(e.value, _DATA))]
 
 
@@ -204,7 +211,7 @@ def _sequence(m: Machine, node: cst.List | cst.Tuple | cst.Set) -> Value:
     found: list[Value] = []
     for element in _worth_reading(node.elements):
         value = m.eval(element.value)
-        found += walked(value, m.site(element)) if isinstance(element, cst.StarredElement) else (value,)
+        found += walked(value, m.site(element)) if type(element) is cst.StarredElement else (value,)
     found += [Spread(UNKNOWN)] * (len(node.elements) > _MAX_ELEMENTS)
     if m.counting and len(found) == 2 and count_in(found[1]) and isinstance(key := key_of(m, found[0]), str):
         # A pair of a key and its value, as telemetry code yields them.
@@ -276,7 +283,7 @@ def _yield(m: Machine, node: cst.Yield) -> Value:
     extend(m, m.frame.yields, walked(value, site) if isinstance(node.value, cst.From) else (value,))
     usage.escape(m, site, "returned", value)
     for one in options(value):
-        if isinstance(one, Record | Object):
+        if isinstance(one, (Record, Object)):
             one.held_in = m.frame.yields, ""
     return UNKNOWN
 

@@ -21,7 +21,6 @@ from lint_usage.analysis.values import (
     Record,
     Text,
     Value,
-    inside,
     known,
     options,
     reachable,
@@ -56,13 +55,13 @@ def carries_changes(args: Arguments) -> bool:
     for value in islice(queue, 40):
         if is_changing(value):
             return True
-        if not isinstance(value, Object | Text) or (isinstance(value, Object) and value.built and _holds_text(value)):
-            queue += map(known, inside(value))
+        if not isinstance(value, (Object, Text)) or (isinstance(value, Object) and value.built and _holds_text(value)):
+            queue += map(known, value.inside())
     return False
 
 
 def _holds_text(instance: Object) -> bool:
-    return any(isinstance(value, Text | Items) for value in (*instance.fields.values(), *instance.arguments))
+    return any(isinstance(value, (Text, Items)) for value in (*instance.fields.values(), *instance.arguments))
 
 
 def matters(m: Machine, piece: Piece, args: Arguments) -> bool:
@@ -71,22 +70,22 @@ def matters(m: Machine, piece: Piece, args: Arguments) -> bool:
     topics = m.screen.topics(piece)
     if piece in m.via.prompts and passes_changes(m, args):
         return True
-    if Topic.MARKERS in topics and m.topics & (Topic.MARKERS | Topic.REQUESTS):
+    if topics & Topic.MARKERS and m.topics & (Topic.MARKERS | Topic.REQUESTS):
         if any(isinstance(one, Mutable) for value in args.values for one in options(value)):
             return True
     if topics & (Topic.PROMPTS | Topic.REQUESTS | Topic.MARKERS) and carries_changes(args):
         return True
     if any(map(_is_sdk_method, args.values)):
         return True
-    return (m.counting or Topic.COUNTS in m.topics) and _matters_to_counts(m, piece, topics, args)
+    return bool(m.counting or m.topics & Topic.COUNTS) and _matters_to_counts(m, piece, topics, args)
 
 
 def matters_later(m: Machine, piece: Piece, args: Arguments) -> bool:
     """Whether a call whose result has reached something could give more than an unknown value."""
     topics = m.screen.topics(piece)
-    if len(piece.text) < _MODEST or Topic.REQUESTS in topics or piece.name == "__init__":
+    if len(piece.text) < _MODEST or topics & Topic.REQUESTS or piece.name == "__init__":
         return True
-    if Topic.COUNTS in topics and len(piece.text) < 3 * _MODEST:
+    if topics & Topic.COUNTS and len(piece.text) < 3 * _MODEST:
         return True
     if not m.prompting or topics & (Topic.PROMPTS | Topic.MARKERS):
         return m.prompting
@@ -105,24 +104,24 @@ def _is_sdk_method(value: Value) -> bool:
     return isinstance(value, Object) and value.name in apis.LAST_STEPS and bool(apis.api_called(value.steps()))
 
 
-def _matters_to_counts(m: Machine, piece: Piece, topics: Topic, args: Arguments) -> bool:
+def _matters_to_counts(m: Machine, piece: Piece, topics: int, args: Arguments) -> bool:
     given = [one for value in args.values for one in options(value)]
     if m.counting and any(map(_is_count_or_usage, given)):
         return True
     if any(_names_field(m, value) for value in given):
         return True
     # A long function is a seed itself, so it is followed only for what is known to be a reply or usage.
-    is_reader = Topic.COUNTS in topics and Topic.REQUESTS not in topics and len(piece.text) < _MODEST
+    is_reader = topics & Topic.COUNTS and not topics & Topic.REQUESTS and len(piece.text) < _MODEST
     if is_reader and any(map(_may_hold_usage, given)):
         return True
     if not m.counting:
         return False
-    if (Topic.COUNTS in topics or "usage" in piece.text) and any(
+    if (topics & Topic.COUNTS or "usage" in piece.text) and any(
         map(_is_reply, reachable(*given, limit=40) if m.streamed else given)
     ):
         return True
     holders = [value for value in given if isinstance(value, Mutable) and value.fields]
-    if len(piece.text) < _SHORT or Topic.COUNTS in topics:
+    if len(piece.text) < _SHORT or topics & Topic.COUNTS:
         return any(map(_is_count_or_usage, reachable(*holders, limit=40)))
     keys = (
         key for holder in holders for key, value in holder.entries() if _is_count_or_usage(count_in(value) or UNKNOWN)
@@ -133,7 +132,7 @@ def _matters_to_counts(m: Machine, piece: Piece, topics: Topic, args: Arguments)
 
 
 def _may_hold_usage(value: Value) -> bool:
-    return isinstance(value, Record | Items) or (isinstance(value, Object) and not value.is_global and not value.built)
+    return isinstance(value, (Record, Items)) or (isinstance(value, Object) and not value.is_global and not value.built)
 
 
 def _is_reply(value: Value) -> bool:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from itertools import compress, count
+from operator import is_not
 
 from lint_usage.analysis import counts
 from lint_usage.analysis.changes import text
@@ -23,6 +25,7 @@ from lint_usage.analysis.values import (
 )
 
 _MAX_OPTIONS = 8
+_MERGING = frozenset({Run, Count, Text, Const, Loose})
 
 
 def join(values: Iterable[Value]) -> Value:
@@ -31,16 +34,21 @@ def join(values: Iterable[Value]) -> Value:
         if value.resolved is None and type(value) is not Either:
             distinct[value] = None
         else:
-            distinct.update(dict.fromkeys(options(value)))
+            for one in options(value):
+                distinct[one] = None
     distinct.pop(NOTHING, None)
-    found = _merged(list(distinct)) if len(distinct) > 1 else list(distinct)
+    found = [*distinct]
+    if len(found) > 1 and not _MERGING.isdisjoint(map(type, found)):
+        found = _merged(found)
+    if len(found) < 2:
+        return found[0] if found else NOTHING
     if len(found) > _MAX_OPTIONS:
         found = [*sorted(found, key=lambda value: isinstance(value, Const))[: _MAX_OPTIONS - 1], UNKNOWN]
-    return Either(tuple(found)) if len(found) > 1 else found[0] if found else NOTHING
+    return Either(tuple(found))
 
 
 def _merged(found: list[Value]) -> list[Value]:
-    types = set(map(type, found))
+    types = [*map(type, found)]
     if Run in types:
         return [_joined_runs([value for value in found if type(value) is Run])]
     if Count in types:
@@ -49,31 +57,33 @@ def _merged(found: list[Value]) -> list[Value]:
     if Text in types:
         strings = tuple(filter(is_string, found))
         return [strings[0] if len(strings) == 1 else text(strings, None), *(v for v in found if not is_string(v))]
-    if Const not in types and Loose not in types:
+    if types.count(Const) < 2 and types.count(Loose) < 2:
         return found
     distinct = {(type(v), repr(v.value)) if isinstance(v, Const) and type(v.value) is not str else v: v for v in found}
     return list(distinct.values())
 
 
 def _joined_runs(runs: list[Run]) -> Run:
-    shared = 0
-    for column in zip(*(run.elements for run in runs), strict=False):
-        if any(element is not column[0] for element in column):
-            break
-        shared += 1
-    tails = tuple(Run(run.elements[shared:]) for run in runs)
-    rest = (Spread(Either(tails)),) if any(tail.elements for tail in tails) else ()
-    return Run(runs[0].elements[:shared] + rest)
+    head = runs[0].elements
+    for run in runs[1:]:
+        if run.elements[: len(head)] != head:
+            head = head[: next(compress(count(), map(is_not, head, run.elements)), len(run.elements))]
+    tails = [run.elements[len(head) :] for run in runs]
+    return Run((*head, Spread(Either(tuple(map(Run, tails))))) if any(tails) else head)
 
 
 def each(value: Value, operation: Callable[[Value], Value]) -> Value:
     """Apply an operation to whichever value this is."""
+    if value.resolved is None and type(value) is not Either:
+        return operation(value)
     found = options(value)
     return operation(found[0]) if len(found) == 1 else join([operation(one) for one in found if one is not MISSING])
 
 
 def present(value: Value, default: Value = NOTHING) -> Value:
     """The value on the paths that set it, and `default` on the others."""
+    if value.resolved is None and type(value) is not Either:
+        return default if value is MISSING else value
     found = options(value)
     return join([default if one is MISSING else one for one in found]) if MISSING in found else value
 

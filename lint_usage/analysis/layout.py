@@ -52,7 +52,7 @@ def in_sequence(parts: Iterable[Layouts]) -> Layouts:
 def role_of(m: Machine, value: Mutable) -> str | None:
     """A message's role: system, user or assistant, or "unknown" if it has one that cannot be told."""
     short_name = value.type_name.rpartition(".")[2]
-    for role, pattern in caching.MESSAGE_TYPES.items():
+    for role, pattern in caching.MESSAGE_TYPES.items() if short_name else ():
         if pattern.match(short_name):
             return role
     if "role" not in value.fields:
@@ -82,7 +82,7 @@ def breakpoint_of(m: Machine, marker: Value, site: Site, owner: Mutable | None =
 
 def _chosen(block: Block, choice: tuple[Value, ...], option: Value) -> Block:
     mark = block.breakpoint
-    if not mark or len(choice) == 1:
+    if not mark:
         return block
     return block._replace(breakpoint=mark._replace(choices=(*mark.choices, (choice, option))))
 
@@ -105,14 +105,16 @@ class Layout:
             if not is_blank(one) and one not in self._open and self._budget > 0:
                 self._open.add(one)
                 inner = filter(None, self._blocks(one, section, message, site))
-                layouts += ([_chosen(block, found, one) for block in blocks] for blocks in inner)
+                layouts += (
+                    inner if len(found) == 1 else ([_chosen(block, found, one) for block in blocks] for blocks in inner)
+                )
                 self._open.remove(one)
         if found and isinstance(value, Object) and value not in found and (mark := self._marked_within(value)):
             layouts = in_sequence([layouts, [[Block("unknown", open=True, breakpoint=mark, message=message)]]])
         return layouts[:_MAX_LAYOUTS]
 
     def _blocks(self, value: Value, section: str, message: int, site: Site) -> Layouts:
-        if isinstance(value, Items | Run):
+        if isinstance(value, (Items, Run)):
             pair = exact_elements(value)
             role = _ROLE_NAMES.get(label(pair[0]), label(pair[0])) if pair and isinstance(pair[0], Const) else ""
             if pair and len(pair) == 2 and section == "messages" and role in ("system", "user", "assistant"):
@@ -130,7 +132,7 @@ class Layout:
 
     def _text(self, value: Value, section: str, message: int, site: Site, thorough: bool = False) -> Block:
         thorough |= section in ("tools", "system")
-        return read_block(self.m, section, value, site, thorough)._replace(message=message)
+        return read_block(self.m, section, value, site, thorough, message)
 
     def _mapping(self, value: Mutable, section: str, message: int, site: Site) -> Layouts:
         fields, short_name = value.fields, value.type_name.rpartition(".")[2]

@@ -44,11 +44,11 @@ def _assigned(statements: Sequence[cst.CSTNode]) -> Iterator[str]:
             yield node.value
         elif isinstance(node, cst.Assign):
             stack += (target.target for target in node.targets)
-        elif isinstance(node, cst.AugAssign | cst.AnnAssign):
+        elif isinstance(node, (cst.AugAssign, cst.AnnAssign)):
             stack.append(node.target)
         elif isinstance(node, cst.Tuple):
             stack += (element.value for element in node.elements)
-        elif not isinstance(node, cst.BaseExpression | cst.FunctionDef):
+        elif not isinstance(node, (cst.BaseExpression, cst.FunctionDef)):
             for part in ("body", "orelse", "handlers", "finalbody", "cases"):
                 inner = getattr(node, part, None)
                 stack += inner if isinstance(inner, Sequence) else filter(None, (inner,))

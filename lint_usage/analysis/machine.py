@@ -30,6 +30,7 @@ from lint_usage.source.parsing import Site
 from lint_usage.source.screen import Screen
 
 _BUDGET = 1500
+_new_tuple = tuple.__new__
 
 Result = TypeVar("Result")
 #: One way through a branch, or None if it does nothing.
@@ -49,8 +50,9 @@ class Machine:
     def __init__(self, screen: Screen, wrappers: Wrappers, syntax: Syntax, root: Piece, via: Via) -> None:
         self.screen, self.project, self.wrappers, self.syntax = screen, screen.project, wrappers, syntax
         self.root, self.has_wrappers = root, bool(wrappers.last_steps)
-        self.via = via
-        self.topics = Topic.NONE
+        self.via, self._expressions, self._statements = via, syntax.expressions, syntax.statements
+        self.via_names = {piece.name for piece in via.pieces}
+        self.topics = 0
         for piece in (root, *via.counts):
             self.topics |= screen.topics(piece)
         #: A root that is here only for its counts leaves its prompts to the roots that are there for those.
@@ -92,7 +94,7 @@ class Machine:
         #: Statements evaluated so far, and how many of them were in callees that were followed at once, and later.
         self.steps = 0
         self._spent = [0, 0]
-        self._trail: list[tuple[Mutable, str, Value]] = []
+        self._trail: list[tuple[tuple[Mutable, str], Value]] = []
 
     def module_scope(self, piece: Piece) -> Scope:
         path = piece.file.path
@@ -103,23 +105,27 @@ class Machine:
 
     def site(self, node: cst.CSTNode) -> Site:
         # A named tuple's own constructor is written in Python, and this runs for nearly every node.
-        return tuple.__new__(Site, (self.frame.piece, node))
+        return _new_tuple(Site, (self.frame.piece, node))
 
     def eval(self, node: cst.CSTNode) -> Value:
-        handler = self.syntax.expressions.get(type(node))
+        handler = self._expressions.get(type(node))
         return handler(self, node) if handler else UNKNOWN
 
     def run(self, statements: Sequence[cst.CSTNode]) -> None:
-        handlers = self.syntax.statements
+        is_callee = self.frame.depth > 1
         self.steps += len(statements)
-        if self.frame.depth > 1:
-            self._spent[self.muted] += len(statements)
+        self._spent[self.muted] += len(statements) * is_callee
         for statement in statements:
             if not self.alive:
                 break
             if type(statement) is cst.SimpleStatementLine:
-                self.run(statement.body)
-            elif handler := handlers.get(type(statement)):
+                if len(statement.body) > 1:
+                    self.run(statement.body)
+                    continue
+                statement = statement.body[0]
+                self.steps += 1
+                self._spent[self.muted] += is_callee
+            if handler := self._statements.get(type(statement)):
                 handler(self, statement)
 
     @property
@@ -132,7 +138,7 @@ class Machine:
             self.facts.append(fact)
 
     def write(self, owner: Mutable, key: str, value: Value) -> None:
-        self._trail.append((owner, key, owner.fields.get(key, MISSING)))
+        self._trail.append(((owner, key), owner.fields.get(key, MISSING)))
         owner.fields[key] = value
 
     def mark(self) -> Mark:
@@ -143,27 +149,32 @@ class Machine:
         writes: Writes = {}
         trail, (length, time) = self._trail, mark
         while len(trail) > length:
-            owner, key, old = trail.pop()
+            place, old = trail.pop()
+            owner, key = place
             if owner.born < time:
-                writes.setdefault((owner, key), owner.fields.get(key, MISSING))
+                fields = owner.fields
+                writes.setdefault(place, fields.get(key, MISSING))
                 if old is MISSING:
-                    owner.fields.pop(key, None)
+                    fields.pop(key, None)
                 else:
-                    owner.fields[key] = old
+                    fields[key] = old
         return writes
 
     def _merge(self, states: list[Writes]) -> None:
-        if len(states) == 1:
-            for (owner, key), value in reversed(states[0].items()):
-                self.write(owner, key, value)
-            return
-        for place in {place: None for state in states for place in reversed(state)}:
+        places: Writes = {}
+        for state in states:
+            places.update(reversed(state.items()))
+        for place, value in places.items():
             owner, key = place
             before = owner.fields.get(key, MISSING)
-            values = [state.get(place, before) for state in states]
-            if type(owner) is Scope and MISSING in values:
-                values = [value for value in values if value is not MISSING]
-            self.write(owner, key, values[0] if len(values) == 1 else join(values))
+            if len(states) > 1:
+                values = []
+                for state in states:
+                    if (one := state.get(place, before)) is not MISSING or type(owner) is not Scope:
+                        values.append(one)
+                value = values[0] if len(values) == 1 else join(values)
+            self._trail.append((place, before))
+            owner.fields[key] = value
 
     def fork(self, *paths: tuple[Path, tuple[Claim, ...]]) -> None:
         """Run each path from the present state and under its claims. Go on with the join of those that do not leave."""
@@ -175,7 +186,7 @@ class Machine:
             self.alive, self.claims = True, claims + claimed
             if path:
                 path()
-            (going_on if self.alive else leaving).append(self.undo(mark))
+            (going_on if self.alive else leaving).append(self.undo(mark) if len(self._trail) > mark[0] else {})
             if self.alive:
                 shown = self.claims
         self.guesses -= 1
@@ -198,9 +209,9 @@ class Machine:
     def _written(self, mark: Mark) -> Writes:
         length, time = mark
         return {
-            (owner, key): owner.fields.get(key, MISSING)
-            for owner, key, _ in reversed(self._trail[length:])
-            if owner.born < time or type(owner) is not Scope
+            place: owner.fields.get(place[1], MISSING)
+            for place, _ in reversed(self._trail[length:])
+            if (owner := place[0]).born < time or type(owner) is not Scope
         }
 
     def gather(self, exits: Exits) -> None:
@@ -264,15 +275,20 @@ class Machine:
     def _resolve(self, value: Object) -> None:
         resolve, value.resolve = value.resolve, None
         assert resolve
-        pending, value.pending = value.pending, ()
+        if pending := value.pending:
+            value.pending = ()
         put_off = self.put_off
-        found = [option for option in options(self.force(resolve())) if option is not value]
+        result = resolve()
+        found = () if result is value and not value.pending else options(self.force(result))
+        if value in found:
+            found = tuple([option for option in found if option is not value])
         if found:
             value.resolved = found[0] if len(found) == 1 else join(found)
         elif self.put_off > put_off:
             value.resolve = resolve
-        value.pending = pending
-        for option in found:
+        if pending or value.pending:
+            value.pending = pending
+        for option in found if value.shared or value.fields or value.sites else ():
             if isinstance(option, Mutable):
                 option.shared |= value.shared
                 option.fields.update(value.entries() if value.fields else ())

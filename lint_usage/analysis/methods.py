@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import cache
 
 from lint_usage.analysis import access, library, templates, usage
 from lint_usage.analysis.arguments import Arguments, put_keywords
@@ -189,7 +190,7 @@ def _grow(m: Machine, owner: Value, args: Arguments, added: tuple[Value, ...], a
 def _fix_stamps(m: Machine, entries: tuple[Value, ...]) -> None:
     """The id and time of an entry that is stored stay as they are from then on."""
     for entry in (one for one in map(known, entries) if isinstance(one, Mutable)):
-        for key, value in list(entry.entries()):
+        for key, value in entry.entries():
             if key not in BLOCK_KEYS | TOOL_KEYS and is_changing(value):
                 m.write(entry, key, UNKNOWN)
 
@@ -254,6 +255,7 @@ _METHODS: dict[str, Method] = {
 }
 
 
+@cache
 def is_modelled(name: str) -> bool:
     return name in _METHODS or name in changing.LISTING_METHODS or bool(_RENDERS.match(name))
 
@@ -263,6 +265,8 @@ def call_method(m: Machine, owner: Value, name: str, args: Arguments) -> Value |
     if isinstance(owner, Changing):
         keywords = {key: constant(m, value) for key, value in args.keywords.items()}
         return method_result(owner, name, [constant(m, value) for value in args.positional], keywords)
+    if isinstance(owner, Object) and not is_modelled(name):
+        return None
     if _RENDERS.match(name):
         return templates.render(m, owner, args)
     if name in changing.LISTING_METHODS:
@@ -284,6 +288,6 @@ def _split(owner: Value, args: Arguments) -> Value:
         # A cut at a marker is how a prompt's steady head is parted from its changing tail.
         by_line = isinstance(separator, Const) and separator.value in (None, "\\n") and len(args.values) < 2
         return Items((Spread(Items((owner,), None)),), args.site) if by_line else UNKNOWN
-    if not isinstance(separator, Const) or separator.value == "" or not isinstance(separator.value, str | None):
+    if not isinstance(separator, Const) or separator.value == "" or not isinstance(separator.value, (str, None)):
         return UNKNOWN
     return Items(tuple(Const(word) for word in owner.value.split(separator.value)), args.site)

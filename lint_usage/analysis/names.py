@@ -20,6 +20,7 @@ _BINDS = re.compile(r"\s*(?::[^=\n]+|(?:\s*,\s*\w+)+\s*|\[[^\n=]*\]\s*)?[+|]?=(?
 _IMPORT = re.compile(r"^[ \t\f]*(?:from[\w.\s\\]+?)?\bimport\b", re.MULTILINE)
 _STAR_IMPORT = re.compile(r"from [\w.]+ import \*")
 _MAX_BINDINGS = 8
+_BUILTINS = frozenset(dir(builtins))
 
 
 def external(qualified: str, site: Site | None = None) -> Object:
@@ -45,7 +46,7 @@ def lookup(m: Machine, name: str) -> Value:
     found = global_name(m, m.frame.piece.outline, name)
     if found is MISSING:
         # A name from a star import that is out of sight, or from the code around a snippet.
-        found = external(name) if hasattr(builtins, name) else m.memo.setdefault((lookup, name), Object(name))
+        found = external(name) if name in _BUILTINS else m.memo.setdefault((lookup, name), Object(name))
     return found
 
 

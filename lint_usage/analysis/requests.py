@@ -50,7 +50,7 @@ def send(m: Machine, callee: Object, args: Arguments) -> Object | None:
     if api and is_asked and api is not apis.INVOKE_MODEL:
         args.spreads[:] = map(m.force, args.spreads)
         return _reply(m, api, callee, args, [keyword_record(m, args)])
-    if api is apis.INVOKE_MODEL or name in apis.HTTP_CALLS or callee.steps()[-2:] == ["batches", "create"]:
+    if api is apis.INVOKE_MODEL or name in apis.HTTP_CALLS or (name == "create" and "batches" in callee.steps()[-2:]):
         bodies = list(_bodies(m, args))
         named = _api_by_url(m, args) or next(filter(None, map(_api_by_body, bodies)), None)
         if "batches" in callee.steps():
@@ -119,7 +119,8 @@ def _lay_out(m: Machine, api: Api, body: Mutable, site: Site) -> Layouts:
         for section, keys in sections
         for value, place in _part(m, body, keys, site)
     )
-    layouts = [_switched(m, settled(blocks), body) for blocks in layouts]
+    switches = _switches(m, body)
+    layouts = [_switched(settled(blocks), switches) for blocks in layouts]
     extra = known(body.fields.get("extra_body", MISSING))
     holder = extra if isinstance(extra, Record) and "cache_control" in extra.fields else body
     automatic = breakpoint_of(m, holder.fields.get("cache_control", MISSING), holder.sites.get("cache_control", site))
@@ -140,8 +141,8 @@ def _switches(m: Machine, body: Mutable) -> dict[str, Site]:
     return found
 
 
-def _switched(m: Machine, blocks: list[Block], body: Mutable) -> list[Block]:
-    if not (switches := _switches(m, body)):
+def _switched(blocks: list[Block], switches: dict[str, Site]) -> list[Block]:
+    if not switches:
         return blocks
     name = max(switches, key=lambda name: name in caching.SWITCHES)
     section = "system" if name in caching.SWITCHES else "tools"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import islice
+from functools import cache
 
 from lint_usage.analysis.changes import Cause, Changing
 from lint_usage.analysis.joins import join
@@ -29,6 +29,9 @@ from lint_usage.analysis.values import (
 from lint_usage.providers.changing import USER
 from lint_usage.source.parsing import Site
 
+_INEXACT = frozenset({Spread, OrderOf})
+_is_user = cache(USER.match)
+
 
 def unknown_item(m: Machine, sequence: Object, name: str = ANY_KEY) -> Object:
     """One item of a sequence that has not been worked out."""
@@ -50,11 +53,11 @@ def _walk(value: Value) -> Iterator[Value]:
     stack, seen = [Spread(value)], set()
     while stack:
         element = stack.pop()
-        if not isinstance(element, Spread):
+        if type(element) is not Spread:
             yield element
         elif (inner := known(element.inner)) not in seen:
             seen.add(inner)
-            if isinstance(inner, Items | Run):
+            if isinstance(inner, (Items, Run)):
                 stack += reversed(inner.elements)  # type: ignore[arg-type]
             elif isinstance(inner, Either):
                 stack += map(Spread, reversed(inner.options))
@@ -88,7 +91,7 @@ def exact_elements(value: Value) -> tuple[Value, ...] | None:
     value = known(value)
     if isinstance(value, Record) and not value.rest and ANY_KEY not in value.fields and RUN not in value.fields:
         return tuple(Const(key) for key, _ in value.entries())
-    if isinstance(value, Items) and not any(isinstance(element, Spread | OrderOf) for element in value.elements):
+    if isinstance(value, Items) and _INEXACT.isdisjoint(map(type, value.elements)):
         return value.elements
     return None
 
@@ -106,7 +109,7 @@ def element_at(m: Machine, sequence: Items, index: int, around: tuple[Value, ...
         if not isinstance(element, Spread):
             return join((*found, element))
         for option in options(element.inner):
-            if not isinstance(option, Items | Run):
+            if not isinstance(option, (Items, Run)):
                 found += elements(m, option)
             elif option.elements and option not in around:
                 found.append(element_at(m, Items(option.elements, None), index, (*around, option)))
@@ -163,7 +166,7 @@ def loop_notes(m: Machine, container: Mutable) -> tuple[Value, ...]:
 def _user_tested(m: Machine, since: int) -> Site | None:
     for claim in m.claims[since:]:
         for value in (claim.subject, claim.other):
-            if isinstance(value, Object) and any(USER.match(link.name) for link in islice(value.lineage(), 3)):
+            if isinstance(value, Object) and any(_is_user(link.name) for link in value.lineage()[:3]):
                 return value.site
     return None
 
@@ -191,7 +194,7 @@ def disorder(m: Machine, value: Value, site: Site) -> Iterator[tuple[Changing, t
             elif isinstance(option, Items) and option.is_set:
                 if option.site and _order_varies(m, option):
                     yield Changing(Cause.ORDER, option.site, "the order of a set", once=True), path
-            elif isinstance(option, Items | Record):
+            elif isinstance(option, (Items, Record)):
                 for element in _walk(option.fields.get(RUN, Run())):
                     if isinstance(element, OrderOf):
                         stack.append((element.source, (element.site, *path)))
@@ -204,4 +207,4 @@ def _order_varies(m: Machine, items: Items) -> bool:
     exact, found = exact_elements(items), elements(m, items)
     if not found or (exact is not None and len(exact) < 2):
         return False
-    return not all(isinstance(item, Const) and isinstance(item.value, int | float) for item in found)
+    return not all(isinstance(item, Const) and isinstance(item.value, (int, float)) for item in found)

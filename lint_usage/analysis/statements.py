@@ -42,10 +42,10 @@ def _annotated_assign(m: Machine, node: cst.AnnAssign) -> None:
 
 
 def _expression(m: Machine, node: cst.Expr) -> None:
-    if isinstance(node.value, cst.SimpleString):
+    if type(node.value) is cst.SimpleString:
         return
     if (
-        not (m.counting or Topic.COUNTS in m.topics)
+        not (m.counting or m.topics & Topic.COUNTS)
         and isinstance(node.value, cst.Call)
         and last_name(node.value) in _LOGS
     ):
@@ -62,7 +62,7 @@ def _expression(m: Machine, node: cst.Expr) -> None:
 
 def _if(m: Machine, node: cst.If) -> None:
     def otherwise() -> None:
-        if isinstance(node.orelse, cst.If):
+        if type(node.orelse) is cst.If:
             _if(m, node.orelse)
         elif node.orelse:
             m.run(node.orelse.body.body)
@@ -198,7 +198,7 @@ def _pattern(m: Machine, node: cst.MatchPattern | cst.MatchStar, subject: Value)
     def part(name: str, pattern: cst.MatchPattern, how: str) -> Condition:
         return _pattern(m, pattern, present(access.member(m, subject, name, site, how), UNKNOWN))
 
-    if isinstance(node, cst.MatchValue | cst.MatchSingleton):
+    if isinstance(node, (cst.MatchValue, cst.MatchSingleton)):
         return conditions.equals(m, subject, m.eval(node.value))
     if isinstance(node, cst.MatchOr):
         return conditions.any_of([_pattern(m, option.pattern, subject) for option in node.patterns])

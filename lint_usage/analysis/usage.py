@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 
 from lint_usage.analysis.counts import Count, Reading, Source, Stream
 from lint_usage.analysis.facts import Decoded, Escape, Overwrite, Unguarded
@@ -23,8 +24,12 @@ from lint_usage.source.parsing import Site
 
 
 def is_usage(value: Object) -> bool:
-    name = value.name.lower()
-    return value.is_usage or value.source is not None or value.name in USAGE_PLACES or name.endswith("usage")
+    return value.is_usage or value.source is not None or _names_usage(value.name)
+
+
+@cache
+def _names_usage(name: str) -> bool:
+    return name in USAGE_PLACES or name.lower().endswith("usage")
 
 
 def event_of(value: Object) -> tuple[Stream, Event] | None:
@@ -60,9 +65,13 @@ def is_always_there(member: Value) -> bool:
 
 def may_be_field(owner: Object, name: str) -> bool:
     """Whether reading this name off this object could give a token count."""
-    if name in ROLES or (owner.name in DETAILS_OBJECTS and f"{owner.name}.{name}" in ROLES):
-        return True
-    return name.endswith(("okens", "token_count", "TokenCount")) and not name.startswith(("max_", "min_", "count_"))
+    return _names_count(name) or (owner.name in DETAILS_OBJECTS and f"{owner.name}.{name}" in ROLES)
+
+
+@cache
+def _names_count(name: str) -> bool:
+    is_count = name.endswith(("okens", "token_count", "TokenCount")) and not name.startswith(("max_", "min_", "count_"))
+    return is_count or name in ROLES
 
 
 def locate(owner: Object, name: str) -> tuple[Object, str]:
@@ -116,11 +125,11 @@ def note_used(m: Machine, count: Count, site: Site) -> None:
 
 def note_tested(value: Value) -> None:
     value = known(value)
-    if isinstance(value, Count):
+    if isinstance(value, Object):
+        value.tested = True
+    elif type(value) is Count:
         for reading in value.bare:
             reading.source.tested.add((reading.holder, reading.field))
-    elif isinstance(value, Object):
-        value.tested = True
 
 
 def inherited_dialect(holder: Object) -> tuple[Dialect, Site | None] | None:
@@ -159,11 +168,15 @@ def _holds_usage(value: Object) -> bool:
 def escape(m: Machine, site: Site, how: str, *values: Value) -> None:
     if not m.counting or m.muted:
         return
-    found = list(reachable(*values))
-    readings = frozenset(reading for value in found if isinstance(value, Count) for reading in value.readings())
-    objects = frozenset(value for value in found if isinstance(value, Object) and _holds_usage(value))
+    readings: list[Reading] = []
+    objects: list[Object] = []
+    for value in reachable(*values):
+        if isinstance(value, Object):
+            objects += (value,) if _holds_usage(value) else ()
+        elif type(value) is Count:
+            readings += value.readings()
     if readings or objects:
-        m.emit(Escape(readings, objects, site, how))
+        m.emit(Escape(frozenset(readings), frozenset(objects), site, how))
 
 
 def streamed(value: Value) -> Iterator[Reading | Object]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -28,6 +28,10 @@ class Value:
     __slots__ = ()
     #: What a lazy `Object` has turned out to be. Every value has it, since it is asked for at every step.
     resolved: Value | None = None
+
+    def inside(self) -> Iterable[Value]:
+        """The values directly inside this one, without resolving anything."""
+        return ()
 
 
 UNKNOWN = Value()
@@ -65,6 +69,9 @@ class Either(Value):
     def __init__(self, options: tuple[Value, ...]) -> None:
         self.options = options
 
+    def inside(self) -> Iterable[Value]:
+        return self.options
+
 
 class Text(Value):
     """A string made of parts. Their order does not matter, as a block is cached whole or not at all."""
@@ -75,6 +82,9 @@ class Text(Value):
         self.parts, self.site = parts, site
         #: Whether a part is already known to change, without following any call.
         self.changing = changing
+
+    def inside(self) -> Iterable[Value]:
+        return self.parts
 
 
 class Claim(NamedTuple):
@@ -104,6 +114,9 @@ class Run(Value):
     def __init__(self, elements: tuple[Value, ...] = ()) -> None:
         self.elements = elements
 
+    def inside(self) -> Iterable[Value]:
+        return self.elements
+
 
 class Spread(Value):
     """An element that stands for all the elements of another sequence, like `*inner`."""
@@ -112,6 +125,9 @@ class Spread(Value):
 
     def __init__(self, inner: Value) -> None:
         self.inner = inner
+
+    def inside(self) -> Iterable[Value]:
+        return (self.inner,)
 
 
 class Sorted(Value):
@@ -162,8 +178,11 @@ class Mutable(Value):
         self.site = site
         self.born = tick()
 
-    def entries(self) -> Iterator[tuple[str, Value]]:
-        return ((key, value) for key, value in self.fields.items() if key != RUN and value is not MISSING)
+    def inside(self) -> Iterable[Value]:
+        return (*self.fields.values(), *self.rest) if self.rest else self.fields.values()
+
+    def entries(self) -> list[tuple[str, Value]]:
+        return [entry for entry in self.fields.items() if entry[0] != RUN and entry[1] is not MISSING]
 
 
 class Record(Mutable):
@@ -246,16 +265,22 @@ class Object(Mutable):
     certain = False
 
     def __init__(self, name: str, parent: Object | None = None, site: Site | None = None) -> None:
-        Mutable.__init__(self, site)
-        self.name, self.parent = name, parent
+        # Most values are objects, so this does without a call to `Mutable.__init__`.
+        self.fields, self.sites, self.site = {}, {}, site
+        self.born, self.name, self.parent = tick(), name, parent
         self.children: dict[str, Object] = {}
 
-    def lineage(self) -> Iterator[Object]:
+    def inside(self) -> Iterable[Value]:
+        behind = self.arguments if self.resolved is None else (self.resolved,)
+        return (*self.fields.values(), *self.rest, *behind) if self.fields or self.rest else behind
+
+    def lineage(self) -> list[Object]:
         """Itself, then what it is a member or result of, and so on up."""
-        current: Object | None = self
-        while current:
-            yield current
-            current = current.parent
+        links, link = [self], self.parent
+        while link is not None:
+            links.append(link)
+            link = link.parent
+        return links
 
     def steps(self) -> list[str]:
         """The dotted name that leads to it."""
@@ -308,11 +333,14 @@ def options(value: Value) -> tuple[Value, ...]:
         value = value.resolved
     if type(value) is not Either:
         return (value,)
-    return tuple([one if one.resolved is None else known(one) for one in value.options])
+    for one in value.options:
+        if one.resolved is not None:
+            return tuple(map(known, value.options))
+    return value.options
 
 
 def is_string(value: Value) -> bool:
-    return isinstance(value, Text) or (isinstance(value, Const) and isinstance(value.value, str))
+    return type(value) is Text or (isinstance(value, Const) and isinstance(value.value, str))
 
 
 def is_blank(value: Value) -> bool:
@@ -322,36 +350,21 @@ def is_blank(value: Value) -> bool:
 def label(value: Value) -> str:
     """A string's text, or else the last name of a value, as in `Keys.INPUT_TOKENS`."""
     value = known(value)
-    if isinstance(value, Const):
-        return value.value if isinstance(value.value, str) else ""
     if isinstance(value, Object):
         return value.parent.name if value.name in (RESULT, "value") and value.parent else value.name
+    if isinstance(value, Const):
+        return value.value if isinstance(value.value, str) else ""
     return value.piece.name if isinstance(value, Class) else ""
 
 
-def inside(value: Value) -> Iterable[Value]:
-    """The values directly inside a value, without resolving anything."""
-    if isinstance(value, Object):
-        behind = value.arguments if value.resolved is None else (value.resolved,)
-        return (*value.fields.values(), *value.rest, *behind) if value.fields or value.rest else behind
-    if isinstance(value, Mutable):
-        return *value.fields.values(), *value.rest
-    if type(value) is Either:
-        return value.options
-    if type(value) is Text:
-        return value.parts
-    if type(value) is Run:
-        return value.elements
-    return (value.inner,) if type(value) is Spread else ()
-
-
-def reachable(*values: Value, limit: int = 400) -> Iterator[Value]:
+def reachable(*values: Value, limit: int = 400) -> list[Value]:
     """The values and all that is inside them, nearest first."""
-    queue, seen = list(values), set(values)
-    for value in queue:
-        yield value
-        if len(queue) < limit:
-            for inner in inside(value):
-                if inner not in seen:
-                    seen.add(inner)
-                    queue.append(inner)
+    found, seen = list(values), set(values)
+    for value in found:
+        if len(found) >= limit:
+            break
+        for inner in value.inside():
+            if inner not in seen:
+                seen.add(inner)
+                found.append(inner)
+    return found

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 
 from lint_usage.analysis.counts import Reading, Stream
 from lint_usage.analysis.evaluator import Evaluation
@@ -19,9 +20,14 @@ from lint_usage.rules.problem import Problem
 from lint_usage.source.parsing import Site
 
 
-def problems(ev: Evaluation, codes: frozenset[str]) -> list[tuple[Rule, Problem]]:
+@cache
+def _checks(codes: frozenset[str]) -> list[tuple[Rule, Callable[[Evaluation], Iterator[Problem]]]]:
     rules = (rule for code, rule in RULES.items() if code in codes and not rule.path.startswith("general."))
-    found = ((rule, problem) for rule in rules for problem in rule.module.check(ev))
+    return [(rule, rule.module.check) for rule in rules]
+
+
+def problems(ev: Evaluation, codes: frozenset[str]) -> list[tuple[Rule, Problem]]:
+    found = [(rule, problem) for rule, check in _checks(codes) for problem in check(ev)]
     sums: dict[object, set[Site]] = {}
     for fact in ev.facts(Sum):
         for formula in fact.count.formulas:

@@ -119,7 +119,7 @@ class Examiner:
         results.sightings.update(drafting.sightings(ev) if self._settings.inventory else ())
         if root.kind == "statement":
             # A constant that names usage fields is read through wherever it is used.
-            return Opened(Topic.COUNTS in self._screen.topics(root), False, [], ev.followed)
+            return Opened(bool(self._screen.topics(root) & Topic.COUNTS), False, [], ev.followed)
         if via.prompts and not via.counts:
             return Opened(False, False, list(ev.open_parameters), ev.followed)
         is_unsure = any(_is_unsure(root, problem) for _, problem in found)

@@ -36,30 +36,30 @@ def seeds_near(roots: Roots, paths: Iterable[str]) -> Iterator[Piece]:
 
 def _for_markers(roots: Roots, pieces: list[Piece]) -> Iterator[Piece]:
     """The requests that the breakpoints which some pieces set may be sent in."""
-    level = [piece for piece in pieces if Topic.MARKERS in roots.screen.topics(piece)]
+    level = [piece for piece in pieces if roots.screen.topics(piece) & Topic.MARKERS]
     for _ in range(_REACH):
         users = dict.fromkeys(user for piece in level[:_MAX_USERS] for user in first_users_of(roots.project, piece))
-        yield from (user for user in users if Topic.REQUESTS in roots.screen.topics(user))
-        level = [user for user in users if Topic.REQUESTS not in roots.screen.topics(user)]
+        yield from (user for user in users if roots.screen.topics(user) & Topic.REQUESTS)
+        level = [user for user in users if not roots.screen.topics(user) & Topic.REQUESTS]
 
 
 def _for_counts(roots: Roots, piece: Piece) -> Iterator[Piece]:
     """What hands counts to a piece, and what hands counts back to it."""
     topics = roots.screen.topics(piece)
     does_sums = piece.kind == "def" and piece.search(_HELPS_COUNT)
-    if does_sums or Topic.COUNTS in topics:
+    if does_sums or topics & Topic.COUNTS:
         users = list(first_users_of(roots.project, piece))
         if does_sums and not topics:
             users += (above for user in users[:4] for above in first_users_of(roots.project, user))
         if does_sums and piece.owner:
             users += first_users_of(roots.project, piece.owner) + piece.owner.members
-        yield from (user for user in users if Topic.COUNTS in roots.screen.topics(user))
-    if piece.kind != "class" and (computes_with(piece, "") or Topic.COUNTS in topics):
+        yield from (user for user in users if roots.screen.topics(user) & Topic.COUNTS)
+    if piece.kind != "class" and (computes_with(piece, "") or topics & Topic.COUNTS):
         for callee in _callees(roots, piece):
-            if callee.kind == "class" and Topic.COUNTS in topics and "_tokens" in callee.text:
+            if callee.kind == "class" and topics & Topic.COUNTS and "_tokens" in callee.text:
                 users = users_of(roots.project, callee)
                 yield from (u for u in users if len(users) <= _MAX_USERS and computes_with(u, ""))
-            elif Topic.COUNTS in roots.screen.topics(callee):
+            elif roots.screen.topics(callee) & Topic.COUNTS:
                 yield callee
 
 

@@ -19,7 +19,7 @@ from lint_usage.source.screen import Screen
 #: Up to this many files and bytes, to check them all costs little more than to work out which matter, and misses none.
 _SMALL_PROJECT = 300, 2_000_000
 _MANY_FILES = 100
-_SURE = Topic.COUNTS, Topic.REQUESTS, Topic.MARKERS
+_SURE = Topic.COUNTS | Topic.REQUESTS | Topic.MARKERS
 
 
 @workers.rare_collections()
@@ -45,7 +45,9 @@ def _focus(roots: Roots, files: list[str], settings: Settings) -> list[str]:
     def search() -> tuple[set[PieceKey], dict[bytes, list[str]]]:
         return {seed.key for seed in seeds_near(roots, files)}, imports.index
 
-    will_evaluate = any(topic in _SURE for path in files if roots.is_triggered(path) for _, topic in roots.screen.hits(path))
+    will_evaluate = any(
+        topic & _SURE for path in files if roots.is_triggered(path) for _, topic in roots.screen.hits(path)
+    )
     seeds, imports.index = workers.while_importing(search, settings) if will_evaluate else search()
     return roots.focus(seeds)
 

@@ -77,12 +77,12 @@ class Roots:
         hits = self.screen.hits_in(piece)
         if len(hits) > _MAX_TRACED_HITS:
             return True
-        scent = self._scent.at(piece, (at for at, topic in hits if topic is Topic.PROMPTS))
+        scent = self._scent.at(piece, (at for at, topic in hits if topic == Topic.PROMPTS))
         if scent.change or any(self.suppliers(piece, name) for name in scent.parameters):
             return True
         # A long function that mentions tools is nearly always handing them on.
         depth = int(len(piece.text) < _LONG)
-        return self._scent.at(piece, (at for at, topic in hits if topic is Topic.TOOLS), depth).change
+        return self._scent.at(piece, (at for at, topic in hits if topic == Topic.TOOLS), depth).change
 
     def callers(self, piece: Piece, doing_sums: bool = False) -> list[Piece]:
         users: Iterable[Piece] = first_users_of(self.project, piece)

@@ -26,6 +26,9 @@ class Role(Enum):
     UNCACHED = "uncached"
     OTHER = "other"
 
+    # An enum's own hash is worked out in Python.
+    __hash__ = object.__hash__
+
 
 class Field(NamedTuple):
     role: Role

@@ -7,26 +7,22 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from enum import Flag, auto
 from typing import NamedTuple
 
 from lint_usage.providers import apis, caching, changing, sinks
 from lint_usage.providers.dialects import ROLES, Role
 
 
-class Topic(Flag):
-    NONE = 0
-    COUNTS = auto()
-    REQUESTS = auto()
-    MARKERS = auto()
-    PROMPTS = auto()
-    TOOLS = auto()
+class Topic:
+    """Bits of a plain number, since an `enum.Flag` takes a microsecond for each operation."""
+
+    COUNTS, REQUESTS, MARKERS, PROMPTS, TOOLS = 1, 2, 4, 8, 16
 
 
 class Trigger(NamedTuple):
     """`before` and `after` are patterns for what stands around the needle."""
 
-    topic: Topic
+    topic: int
     needle: str
     before: str = ""
     after: str = ""
@@ -46,7 +42,7 @@ def around(needle: str, words: Iterable[str], before: str = "") -> str:
     return f"(?:{spelled})"
 
 
-def _words(topic: Topic, needle: str, words: Iterable[str], before: str = "", after: str = "") -> Trigger:
+def _words(topic: int, needle: str, words: Iterable[str], before: str = "", after: str = "") -> Trigger:
     return Trigger(topic, needle, after=f"{around(needle, words, before)}(?:{after})")
 
 

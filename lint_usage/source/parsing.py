@@ -33,8 +33,7 @@ class _Extents(CodegenState):
 
     def __init__(self, module: cst.Module, code: str) -> None:
         super().__init__(module.default_indent, module.default_newline)
-        #: By `id`, since libcst hashes a node in Python.
-        self.extents: dict[int, tuple[int, int]] = {}
+        self.extents: dict[cst.CSTNode, tuple[int, int]] = {}
         self._code = code
         self._open: list[tuple[cst.CSTNode, int, cst.CSTNode | None, cst.CSTNode | None]] = []
         self._starts: list[int] = []
@@ -44,7 +43,7 @@ class _Extents(CodegenState):
         self._starts.append(len(self.tokens))
 
     def after_codegen(self, node: cst.CSTNode) -> None:
-        self.extents.setdefault(id(node), (self._starts.pop(), len(self.tokens)))
+        self.extents.setdefault(node, (self._starts.pop(), len(self.tokens)))
 
     def record_syntactic_position(
         self, node: cst.CSTNode, *, start_node: cst.CSTNode | None = None, end_node: cst.CSTNode | None = None
@@ -57,9 +56,9 @@ class _Extents(CodegenState):
 
     def __exit__(self, *_: object) -> None:
         node, start, first, last = self._open.pop()
-        self.extents[id(node)] = (
-            self.extents[id(first)][0] if first else start,
-            self.extents[id(last)][1] if last else len(self.tokens),
+        self.extents[node] = (
+            self.extents[first][0] if first else start,
+            self.extents[last][1] if last else len(self.tokens),
         )
 
     @cached_property
@@ -76,7 +75,7 @@ class _Extents(CodegenState):
         return [*offsets, position]
 
     def offsets(self, node: cst.CSTNode) -> tuple[int, int]:
-        first, after = self.extents[id(node)]
+        first, after = self.extents[node]
         start = self._offsets[first]
         return start, self._offsets[after - 1] + len(self.tokens[after - 1]) if after > first else start
 
@@ -130,7 +129,7 @@ class Tree:
 
     def tokens(self, node: cst.CSTNode) -> list[str]:
         """A node's tokens, without whitespace and comments."""
-        start, end = self._extents.extents[id(node)]
+        start, end = self._extents.extents[node]
         return [token for token in map(str.strip, self._extents.tokens[start:end]) if token[:1] not in "#\\"]
 
 

@@ -25,19 +25,19 @@ class _Needle:
         self._search = Search(triggers[0].needle, "|".join(trigger.after for trigger in triggers))
 
     @cached_property
-    def _patterns(self) -> list[tuple[Topic, re.Pattern[bytes], re.Pattern[bytes] | None]]:
+    def _patterns(self) -> list[tuple[int, re.Pattern[bytes], re.Pattern[bytes] | None]]:
         return [
             (topic, re.compile(after.encode()), re.compile(rf"(?:{before})\Z".encode()) if before else None)
             for topic, _, before, after in self._triggers
         ]
 
-    def hits(self, data: bytes) -> Iterator[tuple[int, Topic]]:
+    def hits(self, data: bytes) -> Iterator[tuple[int, int]]:
         for match in self._search.matches(data):
             start = match.start()
             for topic, after, before in self._patterns:
                 if after.match(data, start + len(self.word)):
                     if not before or before.search(data, max(0, start - _LOOK_BEHIND), start):
-                        if topic is not Topic.PROMPTS or not NOT_PROMPT_TEXT.search(_word_at(data, start)):
+                        if topic != Topic.PROMPTS or not NOT_PROMPT_TEXT.search(_word_at(data, start)):
                             yield start, topic
 
 
@@ -55,30 +55,30 @@ class Screen:
             by_needle.setdefault(trigger.needle, []).append(trigger)
         self._needles = list(map(_Needle, by_needle.values()))
         self.scent = Scent(project)
-        self._hits: dict[str, list[tuple[int, Topic]]] = {}
+        self._hits: dict[str, list[tuple[int, int]]] = {}
 
-    def hits(self, path: str) -> list[tuple[int, Topic]]:
+    def hits(self, path: str) -> list[tuple[int, int]]:
         """Where a file's trigger words are."""
         if path not in self._hits:
             data = self.project.file(path).searchable
             self._hits[path] = [hit for one in self._needles if find(data, one.word) >= 0 for hit in one.hits(data)]
         return self._hits[path]
 
-    def triggered(self, outline: Outline) -> dict[Piece, Topic]:
+    def triggered(self, outline: Outline) -> dict[Piece, int]:
         if Topic not in outline.memo:
             found = outline.memo[Topic] = {}
             for offset, topic in sorted(self.hits(outline.file.path), key=lambda hit: hit[0]):
                 if outline.is_code(offset) and (piece := outline.leaf_at(offset)):
-                    found[piece] = found.get(piece, Topic.NONE) | topic
+                    found[piece] = found.get(piece, 0) | topic
                     piece.memo.setdefault(Topic, []).append((offset, topic))
-        topics: dict[Piece, Topic] = outline.memo[Topic]
+        topics: dict[Piece, int] = outline.memo[Topic]
         return topics
 
-    def hits_in(self, piece: Piece) -> list[tuple[int, Topic]]:
+    def hits_in(self, piece: Piece) -> list[tuple[int, int]]:
         return piece.memo[Topic] if self.topics(piece) else []
 
-    def topics(self, piece: Piece) -> Topic:
-        return self.triggered(piece.outline).get(piece, Topic.NONE)
+    def topics(self, piece: Piece) -> int:
+        return self.triggered(piece.outline).get(piece, 0)
 
     def is_on_topic(self, path: str) -> bool:
         return holds_any(self.project.data(path), TOPIC_WORDS)

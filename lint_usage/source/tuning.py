@@ -49,6 +49,7 @@ def _make_plain(cls: type[cst.CSTNode]) -> None:
 
 _make_plain(cst.CSTNode)  # type: ignore[type-abstract]
 cst.CSTNode.__post_init__ = _validate_unless_parsing  # type: ignore[assignment, method-assign]
+cst.CSTNode.__hash__ = object.__hash__  # type: ignore[method-assign]
 cst.CSTNode._codegen = _codegen  # type: ignore[assignment, method-assign]
 
 

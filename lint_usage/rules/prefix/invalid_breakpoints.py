@@ -47,7 +47,6 @@ from lint_usage.analysis.values import (
     Object,
     Run,
     Value,
-    inside,
     known,
     label,
     options,
@@ -213,7 +212,7 @@ def _holds(container: Mutable, block: Mutable) -> bool:
             return True
         is_request = isinstance(value, Mutable) and not _REQUEST_KEYS.isdisjoint(value.fields)
         is_call = isinstance(value, Object) and not value.built
-        inner = map(known, () if is_request or is_call else inside(value))
+        inner = map(known, () if is_request or is_call else value.inside())
         # A list of lists is a list of conversations.
         queue += (one for one in inner if one not in queue and not (isinstance(value, Run) and isinstance(one, Items)))
     return False
