@@ -15,6 +15,8 @@ def _lean_dataclass(cls: Any = None, /, **options: Any) -> Any:
     if cls is None:
         return lambda cls: _lean_dataclass(cls, **options)
     is_node = cls.__module__.startswith("libcst.") and hasattr(cls, "_codegen")
+    if is_node and "__post_init__" in vars(cls):
+        del cls.__post_init__  # It only validates, and all our nodes come from the parser.
     # A node has its own `__repr__`, and compares by identity.
     return _dataclass(cls, **({"repr": False, "eq": False} if is_node else options))
 

@@ -138,7 +138,7 @@ def _construct(m: Machine, cls: Class, args: Arguments) -> Value:
 
     def build() -> Value:
         initialiser = classes.method(m, cls.piece, "__init__")
-        if initialiser and classes.is_long(initialiser) and not args.positional:
+        if initialiser and not args.positional and _keeps_keywords(m, initialiser):
             return instance
         if initialiser and not functions.is_running(m, function := Function(initialiser, receiver=instance)):
             _follow(m, function, args)
@@ -162,6 +162,10 @@ def _construct(m: Machine, cls: Class, args: Arguments) -> Value:
     else:
         instance.pending += (m.lazy(RESULT, lambda: build() and UNKNOWN),)
     return instance
+
+
+def _keeps_keywords(m: Machine, initialiser: Piece) -> bool:
+    return classes.is_long(initialiser) or (m.frame.name == "__init__" and classes.only_hands_on(m, initialiser))
 
 
 def _instance(m: Machine, callee: Object, args: Arguments) -> Object:

@@ -32,6 +32,8 @@ from lint_usage.source.parsing import tree_of
 _DECLARATION = re.compile(r"\s*(\w+)\s*(?::|=(?!=))")
 _PROPERTY = re.compile(r"@[\w.]*property\b")
 _STORE = re.compile(r"self\.(\w+)\s*(?:(?::[^=\n]+|\[[\w.]+\] *)?\+?=(?!=)|\.(?:append|extend|add|insert|update)\()")
+_HANDS_ON = re.compile(r"\(self, (?:\*\w+[^,]*, )?\*\*(\w+).*\n\s*super\(\)\.__init__\((?:\*\w+, )?\*\*\1\)")
+_SUM = re.compile(r" [-+]=? ")
 _LONG_SIGNATURE = 700
 _MAX_ANCESTORS = 12
 _MAX_STORING_METHODS = 4
@@ -175,6 +177,14 @@ def _stored(m: Machine, instance: Object, name: str) -> Value:
 def is_long(constructor: Piece) -> bool:
     """A framework's constructor takes a hundred options and mostly just keeps them, which tells us nothing."""
     return constructor.header_end - constructor.head > _LONG_SIGNATURE
+
+
+def only_hands_on(m: Machine, constructor: Piece) -> bool:
+    """It gives all its keywords to a library's base class, which stores them, and does no sums."""
+    if not _HANDS_ON.search(constructor.text) or _SUM.search(constructor.text) or not constructor.owner:
+        return False
+    inherited = (base.piece for base in bases(m, constructor.owner) if isinstance(base, Class))
+    return not any(method(m, base, "__init__") for base in inherited)
 
 
 def _only_keeps_argument(piece: Piece, name: str) -> bool:

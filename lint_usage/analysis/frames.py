@@ -60,8 +60,6 @@ class Frame:
     uncalled: dict[cst.CSTNode, Function] = field(default_factory=dict)
     #: It runs once in a process, or once for an object.
     once: bool = False
-    #: It is run to look up this name, so the hundreds that it may import beside it are passed over.
-    only_import: str = ""
 
     def chain(self) -> Iterator[Frame]:
         frame: Frame | None = self

@@ -80,11 +80,13 @@ def breakpoint_of(m: Machine, marker: Value, site: Site, owner: Mutable | None =
     return Breakpoint(site, frozenset(ttls), owner=owner, choices=((found, found[0]),) if len(found) > 1 else ())
 
 
-def _chosen(block: Block, choice: tuple[Value, ...], option: Value) -> Block:
-    mark = block.breakpoint
-    if not mark:
-        return block
-    return block._replace(breakpoint=mark._replace(choices=(*mark.choices, (choice, option))))
+def _chosen(blocks: list[Block], choice: tuple[Value, ...], option: Value) -> list[Block]:
+    return [
+        block._replace(breakpoint=mark._replace(choices=(*mark.choices, (choice, option))))
+        if (mark := block.breakpoint)
+        else block
+        for block in blocks
+    ]
 
 
 class Layout:
@@ -105,9 +107,7 @@ class Layout:
             if not is_blank(one) and one not in self._open and self._budget > 0:
                 self._open.add(one)
                 inner = filter(None, self._blocks(one, section, message, site))
-                layouts += (
-                    inner if len(found) == 1 else ([_chosen(block, found, one) for block in blocks] for blocks in inner)
-                )
+                layouts += inner if len(found) == 1 else (_chosen(blocks, found, one) for blocks in inner)
                 self._open.remove(one)
         if found and isinstance(value, Object) and value not in found and (mark := self._marked_within(value)):
             layouts = in_sequence([layouts, [[Block("unknown", open=True, breakpoint=mark, message=message)]]])

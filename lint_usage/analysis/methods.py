@@ -288,6 +288,6 @@ def _split(owner: Value, args: Arguments) -> Value:
         # A cut at a marker is how a prompt's steady head is parted from its changing tail.
         by_line = isinstance(separator, Const) and separator.value in (None, "\\n") and len(args.values) < 2
         return Items((Spread(Items((owner,), None)),), args.site) if by_line else UNKNOWN
-    if not isinstance(separator, Const) or separator.value == "" or not isinstance(separator.value, (str, None)):
+    if not isinstance(separator, Const) or separator.value == "" or not isinstance(separator.value, str | None):
         return UNKNOWN
     return Items(tuple(Const(word) for word in owner.value.split(separator.value)), args.site)

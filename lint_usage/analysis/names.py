@@ -99,13 +99,15 @@ def _binds(piece: Piece, name: str) -> bool:
 
 
 def _run_binders(m: Machine, pieces: list[Piece], lazy: Object) -> Value:
+    if len(pieces) == 1 and (taken := _only_import(m, pieces[0], lazy.name)):
+        relative = taken[0].lstrip(".")
+        return _import_of(m, _find(m, pieces[0], relative, len(taken[0]) - len(relative)), relative, taken[1])
     # A scope of its own keeps a statement that binds several names from undoing what the root has since done to them.
-    only = lazy.name if any("import" in piece.text for piece in pieces) else ""
-    key = _run_binders, only, *pieces
+    key = _run_binders, *pieces
     if key not in m.memo:
         m.memo[key] = Scope(m.module_scope(pieces[0]))
         for piece in pieces:
-            m.aside(Frame(piece, m.memo[key], once=True, only_import=only), m.run, tree_of(piece).statements)
+            m.aside(Frame(piece, m.memo[key], once=True), m.run, tree_of(piece).statements)
     scope: Scope = m.memo[key]
     if lazy.name in scope.fields:
         return scope.fields[lazy.name]
@@ -113,6 +115,13 @@ def _run_binders(m: Machine, pieces: list[Piece], lazy: Object) -> Value:
         if isinstance(module, Module) and (found := module_member(m, module, lazy.name)) is not MISSING:
             return found
     return external(lazy.name)
+
+
+def _only_import(m: Machine, piece: Piece, name: str) -> tuple[str, str] | None:
+    """The module and the name there, if a statement just imports a name. Then it need not be parsed."""
+    is_plain = piece.is_import or (piece.text.startswith("if TYPE_CHECKING:") and "\nelse:" not in piece.text)
+    taken = m.project.imports.names(piece.file.path).get(name) if is_plain else None
+    return taken if taken and f"from {taken[0]} import" in piece.text else None
 
 
 def module_member(m: Machine, module: Module, name: str) -> Value:
@@ -136,9 +145,9 @@ def _dotted(node: cst.BaseExpression | None) -> str:
     return node.value if isinstance(node, cst.Name) else ""
 
 
-def _find(m: Machine, dotted: str, level: int = 0) -> Module | None:
-    path = m.frame.piece.file.path
-    found = m.project.imports.find_module(m.frame.piece.file.folder, dotted, level)
+def _find(m: Machine, importer: Piece, dotted: str, level: int = 0) -> Module | None:
+    path = importer.file.path
+    found = m.project.imports.find_module(importer.file.folder, dotted, level)
     # A script named after the library that it imports, or a stray folder of that name, is not that library.
     return Module(found) if found and (level or found != path) else None
 
@@ -148,36 +157,33 @@ def run_import(m: Machine, node: cst.Import) -> None:
         dotted = _dotted(alias.name)
         name = _dotted(alias.asname.name) if alias.asname else dotted.partition(".")[0]
         meant = dotted if alias.asname else name
-        module = _find(m, dotted)
+        module = _find(m, m.frame.piece, dotted)
         in_project = module and (module.path.endswith(".py") or "." in dotted)
-        bind(m, name, (in_project and _find(m, meant)) or external(meant))
+        bind(m, name, (in_project and _find(m, m.frame.piece, meant)) or external(meant))
 
 
 def run_import_from(m: Machine, node: cst.ImportFrom) -> None:
-    memo, only = m.frame.piece.memo, m.frame.only_import
-    if node not in memo:
-        aliases = () if isinstance(node.names, cst.ImportStar) else node.names
-        memo[node] = {
-            _dotted(alias.asname.name if alias.asname else alias.name): _dotted(alias.name) for alias in aliases
-        }
-    taken: dict[str, str] = memo[node]
-    if only and taken and only not in taken:
-        return
     dotted = _dotted(node.module)
-    module = _find(m, dotted, len(node.relative))
-    m.frame.scope.rest += (module,) if module and not taken else ()
-    for bound in (only,) if only and taken else taken:
-        name = taken[bound]
-        bind(m, bound, _imported(m, module, dotted, name) if module else external(f"{dotted}.{name}".lstrip(".")))
+    module = _find(m, m.frame.piece, dotted, len(node.relative))
+    if isinstance(node.names, cst.ImportStar):
+        m.frame.scope.rest += (module,) if module else ()
+        return
+    for alias in node.names:
+        name = _dotted(alias.name)
+        bind(m, _dotted(alias.asname.name) if alias.asname else name, _imported(m, module, dotted, name))
 
 
-def _imported(m: Machine, module: Module, dotted: str, name: str) -> Object:
-    def resolve() -> Value:
-        found = module_member(m, module, name)
-        return external(f"{dotted}.{name}".lstrip(".")) if found is MISSING else found
+def _import_of(m: Machine, module: Module | None, dotted: str, name: str) -> Value:
+    found = module_member(m, module, name) if module else MISSING
+    return external(f"{dotted}.{name}".lstrip(".")) if found is MISSING else found
 
+
+def _imported(m: Machine, module: Module | None, dotted: str, name: str) -> Value:
+    """What the project defines is looked up only once it is needed."""
+    if not module:
+        return _import_of(m, None, dotted, name)
     lazy = Object(name)
-    lazy.is_global, lazy.born, lazy.resolve = True, 0, resolve
+    lazy.is_global, lazy.born, lazy.resolve = True, 0, partial(_import_of, m, module, dotted, name)
     return lazy
 
 

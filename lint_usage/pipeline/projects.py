@@ -45,9 +45,8 @@ def _focus(roots: Roots, files: list[str], settings: Settings) -> list[str]:
     def search() -> tuple[set[PieceKey], dict[bytes, list[str]]]:
         return {seed.key for seed in seeds_near(roots, files)}, imports.index
 
-    will_evaluate = any(
-        topic & _SURE for path in files if roots.is_triggered(path) for _, topic in roots.screen.hits(path)
-    )
+    hits = (hit for path in filter(roots.is_triggered, files) for hit in roots.screen.hits(path))
+    will_evaluate = any(topic & _SURE for _, topic in hits)
     seeds, imports.index = workers.while_importing(search, settings) if will_evaluate else search()
     return roots.focus(seeds)
 

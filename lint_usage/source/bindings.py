@@ -12,17 +12,16 @@ Extent = tuple[int, int]
 
 #: A name with its attributes and subscripts, which may hold one more level of brackets.
 PLACE = r"\w+(?:\.\w+|\[(?:[^\n\[\]]|\[[^\n\[\]]*\])*\])*"
-_STATEMENT = re.compile(
-    rf"""(?:[\n;:]|\A)[ \t]*(?:await[ ]|async[ ])?(?:
+_STATEMENT = rf"""[ \t]*(?=[\w(*)])(?:await[ ]|async[ ])?(?:
         (?P<result>return|yield)\b
         | def[ ]+(?P<nested>\w+)
         | for[ ](?P<walked>[^\n]*?)[ ]in\b
         | (?P<targets>{PLACE}|\)|[\w(*][^\n,=:(]*,[^\n=:]*?(?=[ ]=[ ]))(?P<chained>(?:[ ]=[ ]\w+(?=[ ]=[ ]))*)
           (?:[ ]*:[^=\n"']+=|[ ]*[-+|]?=)(?!=)(?P<assigned>)
         | (?P<call>{PLACE}\((?:\w+(?=[,)]))?)
-    )""",
-    re.VERBOSE,
-)
+    )"""
+#: With a plain first character a pattern is searched for twice as fast.
+_LATER_STATEMENT = re.compile(rf"[\n;:]{_STATEMENT}", re.VERBOSE)
 _NAMED_INLINE = re.compile(r"(?: as (\w+)| :=)")
 _TARGET = re.compile(r"(?<![\w.\[\"'])(?:self\.)?\w+")
 CHANGES_ITS_OBJECT = r"\.(?:append|extend|insert|update|write|add\w*|set\w*|with\w*)"
@@ -57,7 +56,8 @@ class Bindings:
     def _read(self, piece: Piece) -> None:
         text, start = piece.outline.text, piece.header_end if piece.kind == "def" else max(piece.start - 1, 0)
         nested, nested_end = "", 0
-        for match in _STATEMENT.finditer(text, start, piece.end):
+        pattern = _LATER_STATEMENT if start else re.compile(rf"(?:[\n;:]|\A){_STATEMENT}", re.VERBOSE)
+        for match in pattern.finditer(text, start, piece.end):
             kind = "targets" if match.lastgroup == "assigned" else match.lastgroup or ""
             code, offset = match[kind], match.start(kind)
             if kind in ("targets", "call") and _is_element(text, offset):
@@ -109,7 +109,7 @@ def _is_element(text: str, offset: int) -> bool:
 
 
 def _may_name_inline(piece: Piece) -> bool:
-    return ":=" in piece.text or "with " in piece.text
+    return ":=" in piece.text or (" as " in piece.text and "with " in piece.text)
 
 
 @remembered

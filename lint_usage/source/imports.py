@@ -24,7 +24,7 @@ class Imports:
         self._below = cache(self._find_below)
         self._found = cache(self._search)
         self._statements = cache(self._read)
-        self._names = cache(self._read_names)
+        self.names = cache(self._read_names)
         self.find_module = cache(self._find_module)
         self.modules = cache(self._modules)
         self.files = cache(self._files)
@@ -85,6 +85,7 @@ class Imports:
         return [(module.decode(), _TAKEN.findall(names.decode("latin-1"))) for module, names in statements]
 
     def _read_names(self, path: str) -> dict[str, tuple[str, str]]:
+        """The module that each name is first imported from, and its name there."""
         statements = reversed(self._statements(path))
         return {alias or name: (module, name) for module, taken in statements for name, alias in taken}
 
@@ -109,13 +110,13 @@ class Imports:
 
     def source(self, path: str, name: str) -> tuple[str, str] | None:
         """The file that a name is imported from, and its name there."""
-        module, original = self._names(path).get(name, ("", ""))
+        module, original = self.names(path).get(name, ("", ""))
         source = self._resolve(os.path.dirname(path), module) if module else ""
         return (source, original) if source.endswith(".py") else None
 
     def origin(self, path: str, name: str) -> str:
         """The dotted name of what `from ... import` binds a name to."""
-        return ".".join(self._names(path).get(name, ()))
+        return ".".join(self.names(path).get(name, ()))
 
     def importers(self, paths: Iterable[str]) -> dict[bytes, list[str]]:
         """The files that import each name, and that import from each module, which goes by its last two steps."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import keyword
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from lint_usage.providers import triggers
@@ -47,6 +47,7 @@ class Name(NamedTuple):
 CHANGE = Name("")
 
 
+@lru_cache(4096)
 def ingredients(code: str) -> dict[Name, None]:
     """The names that go into the value of some code, and `CHANGE` if it makes a changing value itself."""
     if "user" in code and triggers.USER_MEMBER.search(code):

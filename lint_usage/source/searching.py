@@ -7,15 +7,11 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from importlib import import_module
 
-if sys.version_info < (3, 15):
-    from stringzilla import find
-else:
-    # It has no wheels for this Python, and users should not need a compiler.
-    find = bytes.find
-
-__all__ = ["Search", "find", "holds", "holds_any", "narrow", "offsets"]
+# It has no wheels for Python 3.15, and users should not need a compiler.
+find: Callable[..., int] = import_module("stringzilla").find if sys.version_info < (3, 15) else bytes.find
 
 
 def narrow(text: str) -> bytes:
