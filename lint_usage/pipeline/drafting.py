@@ -10,8 +10,7 @@ from functools import cache
 from lint_usage.analysis.counts import Reading, Stream
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Request, Sum
-from lint_usage.finding import Confidence, Finding, Step
-from lint_usage.fixes.edits.proposer import propose
+from lint_usage.finding import Confidence, Finding, Fix, Step
 from lint_usage.pipeline.results import Context, Draft, PieceKey, Sighting
 from lint_usage.providers.apis import Caching
 from lint_usage.providers.dialects import DIALECTS, Role
@@ -61,7 +60,7 @@ def draft(ev: Evaluation, rule: Rule, problem: Problem, root: str) -> Draft:
         problem.note,
         problem.miscount,
         problem.latent,
-        propose(rule.code, problem, ev),
+        _fix(rule, problem, ev),
         fingerprint(rule.code, problem.site, root),
     )
     change = (problem.origin.span, finding.span) if problem.origin else None
@@ -71,6 +70,15 @@ def draft(ev: Evaluation, rule: Rule, problem: Problem, root: str) -> Draft:
         faults |= {(rule.code, problem.site.piece.key)}
     at_source = anchor == problem.site.piece.key
     return Draft(finding, ev.root.key, anchor, faults, change, problem.evidence, not problem.confidence, at_source)
+
+
+def _fix(rule: Rule, problem: Problem, ev: Evaluation) -> Fix | None:
+    if problem.fact is None or problem.confidence in (None, Confidence.LOW):
+        return None
+    # Most runs find nothing, and so need not import the edits.
+    from lint_usage.fixes.edits.proposer import propose
+
+    return propose(rule.code, problem, ev)
 
 
 def _anchor(problem: Problem) -> PieceKey | None:

@@ -57,22 +57,29 @@ def _receive(reader: BufferedReader) -> Any:
 
 
 class Tasks:
-    """Numbered tasks that forked processes share out. In a race one may be taken twice, but none is lost."""
+    """Files that forked processes share out. In a race one may be taken twice, but none is lost."""
 
-    def __init__(self, count: int) -> None:
-        self._taken = mmap.mmap(-1, count)
+    def __init__(self, paths: list[str]) -> None:
+        self._paths, self._taken, self._reported = paths, mmap.mmap(-1, len(paths)), 0
 
-    @property
-    def taken(self) -> int:
-        return self._taken[:].count(1)
+    def __enter__(self) -> Tasks:
+        return self
 
-    def take_from(self, task: int) -> Iterator[int]:
+    def __exit__(self, *_: object) -> None:
+        """Whoever is still at work, as after Ctrl-C, finds nothing more to do."""
+        self._taken[:] = b"\1" * len(self._paths)
+
+    def newly_taken(self) -> int:
+        before, self._reported = self._reported, self._taken[:].count(1)
+        return self._reported - before
+
+    def take_from(self, index: int) -> Iterator[str]:
         """Go on in order as far as possible, and then from the middle of the longest stretch that is left."""
         while True:
-            while task < len(self._taken) and not self._taken[task]:
-                self._taken[task] = 1
-                yield task
-                task += 1
+            while index < len(self._paths) and not self._taken[index]:
+                self._taken[index] = 1
+                yield self._paths[index]
+                index += 1
             if not (left := [stretch.span() for stretch in re.finditer(b"\0+", self._taken[:])]):
                 return
-            task = sum(max(left, key=lambda span: span[1] - span[0])) // 2
+            index = sum(max(left, key=lambda span: span[1] - span[0])) // 2

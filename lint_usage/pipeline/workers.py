@@ -8,12 +8,13 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cached_property, partial
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, TypeVar
 
 from lint_usage.pipeline.results import Results
 from lint_usage.pipeline.roots import Roots
+from lint_usage.pipeline.stack import on_deep_stack
 from lint_usage.settings import Settings
 
 if TYPE_CHECKING:
@@ -21,69 +22,14 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 
-_EVALUATOR = "lint_usage.pipeline.examiner"
-_STACK_BYTES = 512 * 1024 * 1024
-_RECURSION_LIMIT = 200_000
-_FRAME_SLOTS = 2**17
+#: This brings in libcst, which a run with nothing to evaluate never needs.
+_EXAMINER = "lint_usage.pipeline.examiner"
 #: Starting a worker pays off from about this many files, or this many that are known to need evaluating.
-_FILES_PER_WORKER = 40
-_FOCUSED_PER_WORKER = 2
+_FILES_PER_WORKER = 20
+_FOCUSED_PER_WORKER = 1
 _MAX_WORKERS = 8
-_BATCHES_PER_WORKER = 64
 #: An evaluation leaves only young garbage, and the syntax trees stay. So collect the young, and rarely.
 _COLLECT_AFTER = 1_000_000
-
-
-class _Job:
-    def __init__(self, roots: Roots, settings: Settings) -> None:
-        self._roots, self._settings = roots, settings
-
-    @cached_property
-    def examiner(self) -> Examiner:
-        # This brings in libcst, which a run with nothing to evaluate never needs.
-        from lint_usage.pipeline.examiner import Examiner
-
-        return Examiner(self._roots, self._settings)
-
-    def run(self, batches: Iterable[list[str]]) -> Results:
-        results = Results()
-        for batch in batches:
-            _on_deep_stack(partial(self._examine, batch, results))
-        results.failures.update(self._roots.project.failures())
-        return results
-
-    def _examine(self, paths: list[str], results: Results) -> None:
-        for path in paths:
-            if self._roots.seeds(path):
-                results.absorb(self.examiner.examine(path))
-
-
-def _on_deep_stack(work: Callable[[], Result]) -> Result:
-    """libcst's parser recurses natively, and a long prompt is a deep tree."""
-    outcome: list[Result] = []
-    failure: list[BaseException] = []
-
-    def run() -> None:
-        try:
-            outcome.append(work())
-        except BaseException as error:
-            failure.append(error)
-
-    # Python keeps frames in small blocks, and maps or unmaps one whenever a call crosses an edge. A frame this
-    # large gets a block with as much room again, which holds the whole of an evaluation.
-    run.__code__ = run.__code__.replace(co_stacksize=_FRAME_SLOTS)
-    size, limit = threading.stack_size(_STACK_BYTES), sys.getrecursionlimit()
-    sys.setrecursionlimit(_RECURSION_LIMIT)
-    try:
-        thread = threading.Thread(target=run, daemon=True)
-        thread.start()
-        thread.join()
-    finally:
-        threading.stack_size(size)
-        sys.setrecursionlimit(limit)
-    if failure:
-        raise failure[0]
-    return outcome[0]
 
 
 @contextmanager
@@ -98,54 +44,46 @@ def rare_collections() -> Iterator[None]:
 
 def while_importing(work: Callable[[], Result], settings: Settings) -> Result:
     """Search text on another core, if there is one, while this one imports the evaluator."""
-    if _worker_count(2, settings.jobs) == 1 or _EVALUATOR in sys.modules:
+    if _worker_count(2, settings.jobs) == 1 or _EXAMINER in sys.modules:
         return work()
     from lint_usage.pipeline.forking import forked
 
     with forked(work) as result:
-        import_module(_EVALUATOR)
+        import_module(_EXAMINER)
         return result()
 
 
 def examine(roots: Roots, paths: list[str], settings: Settings, progress: Callable[[int], object]) -> Results:
-    job = _Job(roots, settings)
-    files_per_worker = _FOCUSED_PER_WORKER if roots.is_focused else _FILES_PER_WORKER
-    workers = _worker_count(len(paths) // files_per_worker, settings.jobs)
-    size = max(1, len(paths) // (workers * _BATCHES_PER_WORKER))
-    batches = [paths[start : start + size] for start in range(0, len(paths), size)]
-    if workers == 1 or not any(map(roots.is_triggered, paths)):
-        return job.run(_reported(batches, lambda batch: progress(len(batch))))
-    # Index and import once, for the workers to inherit.
-    imports = roots.project.imports
-    imports.index = imports.index or while_importing(lambda: imports.importers(roots.project.paths), settings)
-    _ = job.examiner
-    return _share_out(job, batches, workers, progress)
-
-
-def _reported(batches: Iterable[list[str]], report: Callable[[list[str]], object]) -> Iterator[list[str]]:
-    for batch in batches:
-        yield batch
-        report(batch)
-
-
-def _share_out(job: _Job, batches: list[list[str]], workers: int, progress: Callable[[int], object]) -> Results:
-    """Neighbouring files share what they parse, so each worker starts in a part of the project of its own."""
+    """`progress` is told how many more files have been taken up."""
+    if not any(map(roots.is_triggered, paths)):
+        progress(len(paths))
+        return _examine(roots, settings, ())
     from lint_usage.pipeline.forking import Tasks, forked
 
-    tasks, reported = Tasks(len(batches)), 0
-    own, *others = (map(batches.__getitem__, tasks.take_from(len(batches) * n // workers)) for n in range(workers))
-
-    def report(_: object = None) -> None:
-        nonlocal reported
-        before, reported = reported, tasks.taken
-        progress(sum(map(len, batches[before:reported])))
-
-    with ExitStack() as running:
-        awaited = [running.enter_context(forked(partial(job.run, share))) for share in others]
-        results = job.run(_reported(own, report))
+    files_per_worker = _FOCUSED_PER_WORKER if roots.is_focused else _FILES_PER_WORKER
+    workers = _worker_count(len(paths) // files_per_worker, settings.jobs)
+    if workers > 1:
+        # Index and import once, for the workers to inherit.
+        imports = roots.project.imports
+        imports.index = imports.index or while_importing(lambda: imports.importers(roots.project.paths), settings)
+    with Tasks(paths) as tasks, ExitStack() as running:
+        # Neighbouring files share what they parse, so each worker starts in a part of the project of its own.
+        shares = (tasks.take_from(len(paths) * worker // workers) for worker in range(workers))
+        own, *others = (partial(_examine, roots, settings, share) for share in shares)
+        awaited = [running.enter_context(forked(partial(on_deep_stack, other))) for other in others]
+        results = on_deep_stack(own, lambda: progress(tasks.newly_taken()))
         for result in awaited:
             results.absorb(result())
-    report()
+    return results
+
+
+def _examine(roots: Roots, settings: Settings, paths: Iterable[str]) -> Results:
+    results = Results()
+    examiner: Examiner | None = None
+    for path in filter(roots.seeds, paths):
+        examiner = examiner or import_module(_EXAMINER).Examiner(roots, settings)
+        results.absorb(examiner.examine(path))
+    results.failures.update(roots.project.failures())
     return results
 
 

@@ -91,6 +91,8 @@ class Scent:
             yield from (extent_at(piece, at) for at in around if at >= 0)
 
     def _find_result_leads(self, piece: Piece) -> Leads:
+        if piece.kind == "def" and piece.outline.text.endswith("-> bool:", 0, piece.header_end):
+            return Leads(False)
         return leads_from(piece, results_of(piece) or [(piece.header_end, piece.end)] * (len(piece.text) < _SHORT))
 
     def _follow(self, piece: Piece, leads: Leads, depth: int) -> Leads:

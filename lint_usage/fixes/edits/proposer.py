@@ -42,7 +42,7 @@ _BUILDERS: dict[str, Callable[[Problem, Evaluation], Fix]] = {
 
 
 def propose(code: str, problem: Problem, ev: Evaluation) -> Fix | None:
-    if code not in _BUILDERS or problem.fact is None or problem.confidence in (None, Confidence.LOW):
+    if code not in _BUILDERS:
         return None
     try:
         fix = _BUILDERS[code](problem, ev)
