@@ -264,7 +264,10 @@ def _only_method(m: Machine, name: str) -> Piece | None:
     if methods.is_modelled(name) or name in sinks.LOGGING:
         return None
     here = m.frame.piece.outline
-    outlines = (here, *m.project.imports_defining(here.file.path, name))
-    classes_near = (piece for outline in outlines for piece in outline.definitions.values())
-    found = {one for cls in classes_near if (one := cls.definitions.get(name)) and one.kind == "def"}
-    return found.pop() if len(found) == 1 else None
+    if (_only_method, name) not in here.memo:
+        outlines = (here, *m.project.imports_defining(here.file.path, name))
+        classes_near = (piece for outline in outlines for piece in outline.definitions.values() if name in piece.text)
+        found = {one for cls in classes_near if (one := cls.definitions.get(name)) and one.kind == "def"}
+        here.memo[_only_method, name] = found.pop() if len(found) == 1 else None
+    method: Piece | None = here.memo[_only_method, name]
+    return method

@@ -254,7 +254,7 @@ def either(counts: list[Count]) -> Count:
 def _distinct(formulas: Iterable[Formula]) -> list[Formula]:
     """Fold each formula into a fuller one: `if cached: total += cached` is right on both paths."""
     kept: list[Formula] = []
-    for formula in sorted(formulas, key=lambda formula: -len(formula.terms)):
+    for formula in sorted(dict.fromkeys(formulas), key=lambda formula: -len(formula.terms)):
         for index, fuller in enumerate(kept):
             if merged := _folded(formula, fuller):
                 kept[index] = merged

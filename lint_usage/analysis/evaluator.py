@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cache, partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from lint_usage.analysis import functions, observers, requests
 from lint_usage.analysis.attribution import Attribution, attribute
@@ -41,6 +41,8 @@ class Evaluation:
         requests.judge_unsent(m)
         self.followed, self.open_parameters, self.given_own_counts = m.followed, m.open_parameters, m.given_own_counts
         self.run_for_state = m.run_for_state
+        #: For what several rules work out alike.
+        self.memo: dict[object, Any] = {}
         self._facts: dict[type, list[object]] = {}
         for fact in m.facts:
             self._facts.setdefault(type(fact), []).append(fact)

@@ -25,7 +25,7 @@ from lint_usage.analysis.values import (
 )
 from lint_usage.providers.triggers import Topic
 from lint_usage.providers.wrappers import Wrappers
-from lint_usage.source.outline import Piece
+from lint_usage.source.outline import Outline, Piece
 from lint_usage.source.parsing import Site
 from lint_usage.source.screen import Screen
 
@@ -58,6 +58,8 @@ class Machine:
         #: A root that is here only for its counts leaves its prompts to the roots that are there for those.
         self.prompting = bool(via.prompts) or not (via.counts or self.topics & ~Topic.TOOLS == Topic.COUNTS)
         self.modules: dict[str, Scope] = {}
+        #: The module-level names that have been looked up.
+        self.globals: dict[tuple[Outline, str], Value] = {}
         self.frame = Frame(root, self.module_scope(root))
         self.facts: list[object] = []
         #: True while a value is worked out for its own sake, and its facts are someone else's to report.

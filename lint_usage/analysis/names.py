@@ -19,6 +19,8 @@ from lint_usage.source.parsing import Site, tree_of
 _BINDS = re.compile(r"\s*(?::[^=\n]+|(?:\s*,\s*\w+)+\s*|\[[^\n=]*\]\s*)?[+|]?=(?!=)|\.(?:append|extend|update|add)\(")
 _IMPORT = re.compile(r"^[ \t\f]*(?:from[\w.\s\\]+?)?\bimport\b", re.MULTILINE)
 _STAR_IMPORT = re.compile(r"from [\w.]+ import \*")
+_DISPLAY = re.compile(r"_*[A-Z][A-Z0-9_]*(?::[^=]+)? = [\[{]\n")
+_LONG_TABLE = 2500
 _MAX_BINDINGS = 8
 _BUILTINS = frozenset(dir(builtins))
 
@@ -58,17 +60,16 @@ def bind(m: Machine, name: str, value: Value) -> Scope:
 
 def global_name(m: Machine, outline: Outline, name: str) -> Value:
     """A module-level name. Only the statements that bind it are run, and only once it is needed."""
-    key = (outline, name)
-    if key not in m.memo:
+    if (found := m.globals.get((outline, name))) is None:
         if piece := outline.definitions.get(name):
-            m.memo[key] = defined(piece)
+            found = defined(piece)
         elif pieces := _binders(outline, name):
-            m.memo[key] = lazy = Object(name)
+            found = lazy = Object(name)
             lazy.is_global = lazy.shared = True
             lazy.born, lazy.resolve = 0, partial(_run_binders, m, pieces, lazy)
         else:
-            m.memo[key] = MISSING
-    found: Value = m.memo[key]
+            found = MISSING
+        m.globals[outline, name] = found
     return known(found)
 
 
@@ -102,6 +103,8 @@ def _run_binders(m: Machine, pieces: list[Piece], lazy: Object) -> Value:
     if len(pieces) == 1 and (taken := _only_import(m, pieces[0], lazy.name)):
         relative = taken[0].lstrip(".")
         return _import_of(m, _find(m, pieces[0], relative, len(taken[0]) - len(relative)), relative, taken[1])
+    if all(_is_steady_table(m, piece) for piece in pieces):
+        return lazy
     # A scope of its own keeps a statement that binds several names from undoing what the root has since done to them.
     key = _run_binders, *pieces
     if key not in m.memo:
@@ -115,6 +118,12 @@ def _run_binders(m: Machine, pieces: list[Piece], lazy: Object) -> Value:
         if isinstance(module, Module) and (found := module_member(m, module, lazy.name)) is not MISSING:
             return found
     return external(lazy.name)
+
+
+def _is_steady_table(m: Machine, piece: Piece) -> bool:
+    """A long display of data, such as a list of models, with no trigger word and nothing that changes."""
+    is_table = len(piece.text) > _LONG_TABLE and _DISPLAY.match(piece.text) and not m.screen.topics(piece)
+    return bool(is_table) and not m.screen.scent.gives_change(piece)
 
 
 def _only_import(m: Machine, piece: Piece, name: str) -> tuple[str, str] | None:

@@ -55,10 +55,9 @@ def _filled_objects(m: Machine) -> list[Object]:
 def _filled_globals(m: Machine) -> dict[Outline, list[str]]:
     """The module-level names that hold counts, whether they were rebound or changed in place."""
     filled: dict[Outline, list[str]] = {}
-    for key, value in m.memo.items():
-        match key, value:
-            case (Outline() as home, str() as name), Object() if any(_holding_counts([(name, value)])):
-                filled.setdefault(home, []).append(name)
+    for (home, name), value in m.globals.items():
+        if isinstance(value, Object) and any(_holding_counts([(name, value)])):
+            filled.setdefault(home, []).append(name)
     for path, scope in m.modules.items() if m.root.kind == "def" else ():
         if (names := list(_holding_counts(scope.entries()))) and (outline := m.project.outline(path)):
             filled.setdefault(outline, []).extend(names)
@@ -68,7 +67,7 @@ def _filled_globals(m: Machine) -> dict[Outline, list[str]]:
 def _holding_counts(members: Iterable[tuple[str, Value]]) -> Iterator[str]:
     for name, value in members:
         nested = value.children.values() if isinstance(value, Object) else ()
-        if any(isinstance(inner, Count) for inner in reachable(value, *nested, limit=30)):
+        if Count in map(type, reachable(value, *nested, limit=30)):
             yield name
 
 
@@ -95,8 +94,7 @@ def stored_instances(traits: Traits, m: Machine, cls: Piece) -> list[Object] | N
     """What the project is seen to store in a class, or None if there are too many places or they disagree."""
     if (stored_instances, cls) not in m.memo:
         m.memo[stored_instances, cls] = None
-        users = m.project.users(cls, cls.name)
-        makers = [piece for piece in users if f"{cls.name}(" in piece.text and piece.kind == "def"]
+        makers = [piece for piece in m.project.constructing(cls) if piece.kind == "def"]
         if len(makers) <= _MAX_CONSTRUCTOR_SITES and m.root not in makers:
             made = _made_by(m, cls, makers)
             if made and all(map(partial(_is_exclusive, m, traits), made)):

@@ -29,7 +29,7 @@ _FILES_PER_WORKER = 20
 _FOCUSED_PER_WORKER = 1
 _MAX_WORKERS = 8
 #: An evaluation leaves only young garbage, and the syntax trees stay. So collect the young, and rarely.
-_COLLECT_AFTER = 1_000_000
+_COLLECT_AFTER = 2_500_000
 
 
 @contextmanager

@@ -66,10 +66,16 @@ class Judged(Generic[Fact]):
 
 def judged(ev: Evaluation, facts: Iterable[Fact]) -> Iterator[Judged[Fact]]:
     for fact in facts:
-        for formula in () if fact.count.is_mixed else fact.count.formulas:
-            for attribution in ev.attributions(formula.source):
-                if is_feasible(fact.claims, formula.source, attribution) and _is_understood(formula, attribution):
-                    yield Judged(fact, formula, attribution)
+        if fact not in ev.memo:
+            ev.memo[fact] = list(_judgements(ev, fact))
+        yield from ev.memo[fact]
+
+
+def _judgements(ev: Evaluation, fact: Fact) -> Iterator[Judged[Fact]]:
+    for formula in () if fact.count.is_mixed else fact.count.formulas:
+        for attribution in ev.attributions(formula.source):
+            if is_feasible(fact.claims, formula.source, attribution) and _is_understood(formula, attribution):
+                yield Judged(fact, formula, attribution)
 
 
 def _is_understood(formula: Formula, attribution: Attribution) -> bool:

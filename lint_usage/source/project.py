@@ -49,6 +49,7 @@ class Project:
         self._constants = cache(lambda path: set(_CONSTANT.findall(b"\n" + self.data(path))))
         self.users = cache(lambda piece, name: list(self._users(piece, name)))
         self.first_users = cache(lambda piece, name: list(islice(self._users(piece, name), _FIRST_USERS)))
+        self.constructing = cache(lambda cls: [one for one in self.users(cls, cls.name) if f"{cls.name}(" in one.text])
         self.overrides = cache(self._overrides)
 
     @cached_property

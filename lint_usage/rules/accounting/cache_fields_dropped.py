@@ -57,8 +57,10 @@ from lint_usage.rules.slots import neighbours
 
 def check(ev: Evaluation) -> Iterator[Problem]:
     for source, attribution in ev.sources():
+        if not {Role.INPUT, Role.OUTPUT} <= {reading.role for reading in source.readings}:
+            continue
         holders = {source.holder, *(reading.holder for reading in source.readings)}
-        escapes = [e for e in ev.facts(Escape) if holders & e.objects or any(r.source is source for r in e.readings)]
+        escapes = [e for e in ev.facts(Escape) if holders & e.objects or not e.readings.isdisjoint(source.readings)]
         kept = [escape for escape in escapes if escape.how != "logged"]
         # Logging the cache counts does not make up for storing the others without them.
         escapes = kept if _leaving(source, attribution, kept).keys() >= {Role.INPUT, Role.OUTPUT} else escapes
