@@ -30,6 +30,8 @@ _FOCUSED_PER_WORKER = 1
 _MAX_WORKERS = 8
 #: An evaluation leaves only young garbage, and the syntax trees stay. So collect the young, and rarely.
 _COLLECT_AFTER = 2_500_000
+#: With this many files the garbage must go, and it goes fastest while it is still in the processor's cache.
+_LARGE_RUN = 1_500
 
 
 @contextmanager
@@ -69,7 +71,7 @@ def examine(roots: Roots, paths: list[str], settings: Settings, progress: Callab
     with Tasks(paths) as tasks, ExitStack() as running:
         # Neighbouring files share what they parse, so each worker starts in a part of the project of its own.
         shares = (tasks.take_from(len(paths) * worker // workers) for worker in range(workers))
-        own, *others = (partial(_examine, roots, settings, share) for share in shares)
+        own, *others = (partial(_examine, roots, settings, share, len(paths) > _LARGE_RUN) for share in shares)
         awaited = [running.enter_context(forked(partial(on_deep_stack, other))) for other in others]
         results = on_deep_stack(own, lambda: progress(tasks.newly_taken()))
         for result in awaited:
@@ -77,12 +79,14 @@ def examine(roots: Roots, paths: list[str], settings: Settings, progress: Callab
     return results
 
 
-def _examine(roots: Roots, settings: Settings, paths: Iterable[str]) -> Results:
+def _examine(roots: Roots, settings: Settings, paths: Iterable[str], is_large: bool = False) -> Results:
     results = Results()
     examiner: Examiner | None = None
     for path in filter(roots.seeds, paths):
         examiner = examiner or import_module(_EXAMINER).Examiner(roots, settings)
         results.absorb(examiner.examine(path))
+        if is_large:
+            gc.collect(0)
     results.failures.update(roots.project.failures())
     return results
 
