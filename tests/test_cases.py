@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from lint_usage.pipeline import projects
+
 CASES = Path(__file__).parent / "cases"
 MARK = re.compile(r"\s*# expect: (.*)$", re.MULTILINE)
 
@@ -67,7 +69,8 @@ def test_correct_code_is_silent(project, side):
 
 
 @sides("*/*/bad")
-def test_a_file_gets_the_same_findings_alone_as_in_a_whole_run(project, side):
+def test_a_file_gets_the_same_findings_alone_as_in_a_whole_run(project, side, monkeypatch):
+    monkeypatch.setattr(projects, "_SMALL_PROJECT", (0, 0))
     lay_out(project, side)
     whole = project.findings()
     for path in project.root.rglob("*.py"):

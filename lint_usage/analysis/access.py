@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cache, partial
 
 from lint_usage.analysis import classes, usage
-from lint_usage.analysis.changes import Changing, transformed
+from lint_usage.analysis.changes import Changing, member_of_clock, transformed
 from lint_usage.analysis.counts import Count
 from lint_usage.analysis.facts import Marker, Slot
 from lint_usage.analysis.joins import count_in, each, join, present
@@ -70,7 +70,7 @@ def _member(m: Machine, owner: Value, name: str, site: Site, how: str) -> Value:
         unknown.item_cls = owner
         return present(classes.class_member(m, owner, name), unknown)
     if isinstance(owner, Changing):
-        return transformed(owner, lambda sample: getattr(sample, name))
+        return member_of_clock(owner, name)
     if is_blank(owner):
         return owner if owner is ABSENT else NOTHING
     return _object_member(m, Object("", site=site), name, site, how) if owner is UNKNOWN else UNKNOWN

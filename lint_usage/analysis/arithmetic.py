@@ -200,6 +200,8 @@ def multiply(m: Machine, symbol: str, left: Operand, right: Operand, site: Site)
         return _multiply_count(m, symbol, left, right, site)
     first, second = constant(m, left.value), constant(m, right.value)
     factor = number(second)
+    if symbol == "*" and isinstance(first, Loose) and not first.value and not first.loop and not is_string(first):
+        return Loose(0)  # A count that a record leaves at its default adds nothing.
     if isinstance(first, Changing):
         return transformed(first, lambda sample: _NUMERIC[symbol](sample, factor)) if factor else first
     if is_string(first) or isinstance(first, Items):

@@ -150,7 +150,7 @@ def _is_wire_class(m: Machine, cls: Class, names: set[str]) -> bool:
         return False
     named_for_provider = bool(provider_named(piece.name))
     is_typed_dict = any(label(base) == "TypedDict" for base in classes.bases(m, piece))
-    constructed = m.project.constructing(piece)
+    constructed = m.project.users.constructing(piece)
     declared = set(classes.field_names(m, piece))
     return (
         names <= declared

@@ -55,11 +55,18 @@ def _call_member(m: Machine, owner: Value, name: str, args: Arguments) -> Value:
             return each(found_owner, lambda one: _call_member(m, one, name, args))
         if owner.cls and (found := classes.called_method(m, owner.cls.piece, name)) and not classes.is_property(found):
             return call_value(m, Function(found, receiver=owner) if found.kind == "def" else Class(found), args)
-    is_named = isinstance(owner, (Module, Class)) or (isinstance(owner, Object) and owner.qualified and name != "get")
-    if not is_named and (result := methods.call_method(m, owner, name, args)) is not None:
+    if not _is_namespace(owner, name) and (result := methods.call_method(m, owner, name, args)) is not None:
         return result
     callee = present(access.member(m, owner, name, args.site), UNKNOWN)
     return each(callee, lambda one: call_value(m, one, args))
+
+
+def _is_namespace(owner: Value, name: str) -> bool:
+    """Whether a call is to a function in a module or class. A template may be imported from a file that is not here."""
+    if isinstance(owner, Object) and owner.qualified:
+        is_template = "." in owner.qualified and (methods.is_rendering(name) or owner.name.isupper())
+        return name != "get" and not is_template
+    return isinstance(owner, (Module, Class))
 
 
 def _call_inherited(m: Machine, proxy: Object, name: str, args: Arguments) -> Value:
@@ -260,14 +267,6 @@ def _note_slots(m: Machine, callee: Object, args: Arguments) -> None:
 
 
 def _only_method(m: Machine, name: str) -> Piece | None:
-    """The one method of this name in the file at hand and those that it imports, for an object of unknown class."""
-    if methods.is_modelled(name) or name in sinks.LOGGING:
-        return None
-    here = m.frame.piece.outline
-    if (_only_method, name) not in here.memo:
-        outlines = (here, *m.project.imports_defining(here.file.path, name))
-        classes_near = (piece for outline in outlines for piece in outline.definitions.values() if name in piece.text)
-        found = {one for cls in classes_near if (one := cls.definitions.get(name)) and one.kind == "def"}
-        here.memo[_only_method, name] = found.pop() if len(found) == 1 else None
-    method: Piece | None = here.memo[_only_method, name]
-    return method
+    """What a call on an object of unknown class must mean, if only one class nearby has such a method."""
+    is_common = methods.is_modelled(name) or name in sinks.LOGGING
+    return None if is_common else m.project.users.only_method(m.frame.piece.outline, name)

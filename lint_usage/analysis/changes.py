@@ -115,6 +115,13 @@ def transformed(value: Changing, operation: Callable[[Any], Any]) -> Value:
     return result if result.period else UNKNOWN
 
 
+def member_of_clock(value: Changing, name: str) -> Value:
+    """The time from or until a fixed moment is kept as the clock itself, and `days` and `seconds` are its members."""
+    if name == "days":
+        return transformed(value, lambda sample: sample.toordinal())
+    return transformed(value, lambda sample: getattr(sample, "second" if name == "seconds" else name))
+
+
 def method_result(value: Changing, name: str, positional: list[Value], keywords: dict[str, Value]) -> Value:
     if value.cause is not Cause.CLOCK or name in _KEEPS_PRECISION:
         return value

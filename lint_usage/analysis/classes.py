@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import libcst as cst
 
@@ -87,7 +88,7 @@ def called_method(m: Machine, piece: Piece, name: str) -> Piece | None:
         if wanted.name == name and wanted.owner and wanted.owner is not piece and piece in ancestry(m, wanted.owner):
             return wanted
     own = method(m, piece, name)
-    hooks = m.project.overrides(own) if own and m.prompting else ()
+    hooks = m.project.users.overrides(own) if own and m.prompting else ()
     return next(filter(m.screen.scent.gives_change, hooks), own)
 
 
@@ -126,6 +127,8 @@ def instance_member(m: Machine, instance: Object, name: str) -> Value:
         return default
     if not instance.built and isinstance(default, Changing):
         default = UNKNOWN  # The id or time of an object from elsewhere was fixed when that was made.
+    elif isinstance(default, Changing):
+        default = replace(default, once=m.frame.once)
     stored = MISSING if instance.built else _stored(m, instance, name)
     # Whoever builds or uses the object may have put something else there.
     found_values = [
@@ -188,7 +191,7 @@ def only_hands_on(m: Machine, constructor: Piece) -> bool:
 
 
 def _only_keeps_argument(piece: Piece, name: str) -> bool:
-    return is_long(piece) and f"self.{name} = {name.lstrip('_')}\n" in piece.text
+    return is_long(piece) and bool(re.search(rf"self\.{name} *= *{name.lstrip('_')}\n", piece.text))
 
 
 def _run_on(m: Machine, twin: Object, piece: Piece) -> None:

@@ -235,8 +235,12 @@ def add(counts: list[Count]) -> Count:
         cache_terms = (count for count in counts if all(reading.role in CACHE_ROLES for reading in count.readings()))
         whole = {formula.source: total[formula.source] for count in cache_terms for formula in count.formulas}
         if any(term.role is Role.INPUT for formulas in whole.values() for term in formulas[0].terms):
-            total = whole
+            total = {source: found for source, found in total.items() if source in whole or _has_cache(found[0])}
     return Count(tuple(formula for formulas in list(total.values())[-_MAX_SOURCES:] for formula in formulas))
+
+
+def _has_cache(formula: Formula) -> bool:
+    return any(term.role in CACHE_ROLES for term in formula.terms)
 
 
 def either(counts: list[Count]) -> Count:

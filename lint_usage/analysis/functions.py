@@ -11,6 +11,7 @@ from lint_usage.analysis import usage
 from lint_usage.analysis.access import names_system_prompt
 from lint_usage.analysis.annotations import annotated
 from lint_usage.analysis.arguments import Arguments, keyword, keyword_record
+from lint_usage.analysis.changes import is_changing
 from lint_usage.analysis.frames import Exits, Frame, Scope
 from lint_usage.analysis.handlers import run_handler
 from lint_usage.analysis.joins import join, present
@@ -98,6 +99,8 @@ def _bind(m: Machine, function: Function, args: Arguments | None) -> Iterator[tu
         value = known(present(value))
         if value is NOTHING or value is UNKNOWN:
             value = _unknown(m, function, parameter)
+            if not args and isinstance(parameter.default, (cst.FormattedString, cst.Call)):
+                value = default if is_changing(default := m.eval(parameter.default)) else value
         elif parameter.annotation and isinstance(value, Object) and _is_bare(value):
             annotated(m, value, parameter.annotation.annotation)
         yield name, value
@@ -112,7 +115,7 @@ def _bind(m: Machine, function: Function, args: Arguments | None) -> Iterator[tu
 def bound(m: Machine, function: Function, args: Arguments | None) -> dict[str, Value]:
     # Defaults and annotations belong to the callee's module.
     caller = m.frame
-    m.frame = Frame(function.piece, function.closure or m.module_scope(function.piece), depth=caller.depth)
+    m.frame = Frame(function.piece, function.closure or m.module_scope(function.piece), depth=caller.depth, once=True)
     try:
         return dict(_bind(m, function, args))
     finally:

@@ -255,9 +255,13 @@ _METHODS: dict[str, Method] = {
 }
 
 
+def is_rendering(name: str) -> bool:
+    return _RENDERS.match(name) is not None
+
+
 @cache
 def is_modelled(name: str) -> bool:
-    return name in _METHODS or name in changing.LISTING_METHODS or bool(_RENDERS.match(name))
+    return name in _METHODS or name in changing.LISTING_METHODS or is_rendering(name)
 
 
 def call_method(m: Machine, owner: Value, name: str, args: Arguments) -> Value | None:
@@ -267,7 +271,7 @@ def call_method(m: Machine, owner: Value, name: str, args: Arguments) -> Value |
         return method_result(owner, name, [constant(m, value) for value in args.positional], keywords)
     if isinstance(owner, Object) and not is_modelled(name):
         return None
-    if _RENDERS.match(name):
+    if is_rendering(name):
         return templates.render(m, owner, args)
     if name in changing.LISTING_METHODS:
         return listing(args, "the order of a directory listing")

@@ -12,6 +12,7 @@ import libcst as cst
 from lint_usage.analysis.frames import Frame, Scope
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.values import MISSING, UNKNOWN, Class, Function, Module, Object, Value, known
+from lint_usage.providers.caching import LONG_TEXT
 from lint_usage.providers.dialects import dialect_of_type
 from lint_usage.source.outline import Outline, Piece, word_offsets
 from lint_usage.source.parsing import Site, tree_of
@@ -19,7 +20,8 @@ from lint_usage.source.parsing import Site, tree_of
 _BINDS = re.compile(r"\s*(?::[^=\n]+|(?:\s*,\s*\w+)+\s*|\[[^\n=]*\]\s*)?[+|]?=(?!=)|\.(?:append|extend|update|add)\(")
 _IMPORT = re.compile(r"^[ \t\f]*(?:from[\w.\s\\]+?)?\bimport\b", re.MULTILINE)
 _STAR_IMPORT = re.compile(r"from [\w.]+ import \*")
-_DISPLAY = re.compile(r"_*[A-Z][A-Z0-9_]*(?::[^=]+)? = [\[{]\n")
+_DISPLAY = re.compile(r"(_*[A-Z][A-Z0-9_]*)(?::[^=]+)? = [\[{]\n")
+_PROSE = re.compile(r"""["'](?:""|(?:[\w,.]+ ){6})""")
 _LONG_TABLE = 2500
 _MAX_BINDINGS = 8
 _BUILTINS = frozenset(dir(builtins))
@@ -121,9 +123,11 @@ def _run_binders(m: Machine, pieces: list[Piece], lazy: Object) -> Value:
 
 
 def _is_steady_table(m: Machine, piece: Piece) -> bool:
-    """A long display of data, such as a list of models, with no trigger word and nothing that changes."""
-    is_table = len(piece.text) > _LONG_TABLE and _DISPLAY.match(piece.text) and not m.screen.topics(piece)
-    return bool(is_table) and not m.screen.scent.gives_change(piece)
+    """A long display of data, such as a list of models, with no prompt, no trigger word and nothing that changes."""
+    table = _DISPLAY.match(piece.text) if len(piece.text) > _LONG_TABLE else None
+    if not table or LONG_TEXT.search(table[1]) or _PROSE.search(piece.text):
+        return False
+    return not m.screen.topics(piece) and not m.screen.scent.gives_change(piece)
 
 
 def _only_import(m: Machine, piece: Piece, name: str) -> tuple[str, str] | None:

@@ -74,7 +74,7 @@ def _holding_counts(members: Iterable[tuple[str, Value]]) -> Iterator[str]:
 def _computes_with(function: Piece, names: list[str]) -> bool:
     text = function.text
     mentioned = [re.escape(name) for name in names if name in text and re.search(rf"\b{re.escape(name)}\b", text)]
-    stores = any(re.search(rf"\b{name}(?:\[[^\]]*\])* *\+?= ", text) for name in mentioned)
+    stores = any(re.search(rf"\b{name}(?:\[[^\]]*\])* *\+?=(?!=)", text) for name in mentioned)
     return bool(mentioned) and not stores and bool(function.search(_ARITHMETIC))
 
 
@@ -94,7 +94,7 @@ def stored_instances(traits: Traits, m: Machine, cls: Piece) -> list[Object] | N
     """What the project is seen to store in a class, or None if there are too many places or they disagree."""
     if (stored_instances, cls) not in m.memo:
         m.memo[stored_instances, cls] = None
-        makers = [piece for piece in m.project.constructing(cls) if piece.kind == "def"]
+        makers = [piece for piece in m.project.users.constructing(cls) if piece.kind == "def"]
         if len(makers) <= _MAX_CONSTRUCTOR_SITES and m.root not in makers:
             made = _made_by(m, cls, makers)
             if made and all(map(partial(_is_exclusive, m, traits), made)):

@@ -78,13 +78,13 @@ class Examiner:
             above: dict[Piece, Via] = {}
             for root, via in level.items():
                 opened = self._opened(root, via, results)
-                for caller, reason in self._callers(root, via, opened) if height < _MAX_CLIMB else ():
+                for caller, reason in self._callers(root, via, opened, height) if height < _MAX_CLIMB else ():
                     if caller not in reason.pieces:
                         above[caller] = above.get(caller, Via()) | reason
             level = _affordable(above)
 
-    def _callers(self, root: Piece, via: Via, opened: Opened) -> Iterator[tuple[Piece, Via]]:
-        if opened.is_unsure or (opened.returns_counts and len(via.counts) < 2):
+    def _callers(self, root: Piece, via: Via, opened: Opened, height: int) -> Iterator[tuple[Piece, Via]]:
+        if opened.is_unsure or (opened.returns_counts and height < 2):
             for caller in self._roots.callers(root, doing_sums=not opened.is_unsure):
                 yield caller, Via(counts=via.counts | {root})
         for piece, name in opened.parameters:
@@ -101,9 +101,9 @@ class Examiner:
         if (root, via) not in self._done:
             try:
                 self._done[root, via] = self._evaluate(root, via, results)
-            except BadCut:
-                raise
             except Exception as error:
+                if isinstance(error, BadCut) and error.piece.outline is self._project.outline(error.piece.file.path):
+                    raise
                 # One definition must not lose the run, nor pass for clean.
                 results.failures.add((root.file.span_between(root.head, root.head), _cause(root, error)))
                 self._done[root, via] = Opened(False, False, [], set())

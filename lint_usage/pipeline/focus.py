@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 
@@ -12,14 +13,15 @@ from lint_usage.source.searching import holds
 
 _CALLED = re.compile(r"\b(\w+)\(")
 _HELPS_COUNT = re.compile(r"(?i)(?:tok|cost|pric|rate|usd).{0,120}[-+*/]|[-+*/].{0,120}(?:tok|cost|pric|rate|usd)")
-_BUILDS_TEXT = re.compile(r"return [^\n]*(?:\bf[\"']|\.format\(|\.join\(|\.render\()")
-_STORES_ON_SELF = re.compile(r"(self\.\w+)(?: \+?= |\.(?:append|extend)\()")
+_BUILDS_TEXT = re.compile(r"return [^\n]*(?:\bf[\"']|\.format\(|\.join\(|\.render\()|\+= *[\w\"']")
+_STORES_ON_SELF = re.compile(r"(self\.\w+)(?:(?:\[[^\]]*\])? *\+?=(?!=)|\.(?:append|extend|update)\()")
 _GIVES = re.compile(r"\b(?:return|yield) ")
 _PROMPT_TYPE = re.compile(
     r"""^\s*(?:None\s*:|["']?(?:optional\[)?(?:str|list|sequence|iterable|set|frozenset|dict|tuple|any|float|path)\b)
     | date | uuid | prompt | message\b""",
     re.IGNORECASE | re.VERBOSE,
 )
+_PROMPT_PART = re.compile(r"prompt|instruction|snippet|context|tools")
 _LONG = 3000
 _REACH = 4
 _MAX_USERS = 16
@@ -67,8 +69,9 @@ def _for_changes(roots: Roots, pieces: list[Piece]) -> Iterator[Piece]:
     """The prompts that a changing value may reach from some pieces: up through callers, then down into a callee."""
     screen = roots.screen
     for piece in pieces:
-        if "prompt" in f"{piece.qualified_name} {piece.file.path}".lower() and piece.search(_BUILDS_TEXT):
-            yield from first_users_of(roots.project, piece)
+        named = f"{piece.qualified_name} {os.path.relpath(piece.file.path, roots.project.root)}".lower()
+        if ("prompt" in named or "template" in named) and piece.search(_BUILDS_TEXT):
+            yield from _callers(roots, piece)
     level, seen = pieces, set(pieces)
     for _ in range(_REACH):
         passing = [one for one in level if not screen.topics(one) & Topic.REQUESTS and len(one.text) < _LONG]
@@ -81,6 +84,13 @@ def _for_changes(roots: Roots, pieces: list[Piece]) -> Iterator[Piece]:
         level = level[:_MAX_USERS]
 
 
+def _callers(roots: Roots, piece: Piece) -> list[Piece]:
+    """A method that is named for a part of a prompt may be called on an object that was made elsewhere."""
+    is_distinct = piece.owner and piece.kind == "def" and _PROMPT_PART.search(piece.name)
+    far = roots.project.users.anywhere(piece) if is_distinct else []
+    return list(dict.fromkeys(users_of(roots.project, piece) + far))
+
+
 def _may_give_text(piece: Piece) -> bool:
     """False if its annotation says that it returns an object which is no part of a prompt."""
     returns = piece.outline.text[piece.head : piece.header_end].partition("->")[2] if piece.kind == "def" else ""
@@ -91,7 +101,7 @@ def _readers(roots: Roots, piece: Piece) -> list[Piece]:
     """What a method stores on its object is read by the other methods of its class."""
     stored = set(_STORES_ON_SELF.findall(piece.text))
     siblings = [one for one in piece.owner.members if any(name in one.text for name in stored)] if piece.owner else []
-    users = users_of(roots.project, piece) if piece.kind == "statement" or _GIVES.search(piece.text) else []
+    users = _callers(roots, piece) if piece.kind == "statement" or _GIVES.search(piece.text) else []
     return [
         *filter(roots.screen.topics, siblings),
         *sorted(users, key=lambda u: not roots.screen.topics(u))[:_MAX_USERS],

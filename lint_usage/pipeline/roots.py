@@ -17,12 +17,12 @@ from lint_usage.source.screen import Screen
 _BOUND_NAME = re.compile(r"\s*(\w+)\s*(?::[^=\n]+)?\+?=(?!=)")
 _SUMS_COUNTS = re.compile(
     r"(?:tok|usage|cost|pric|total|\bin|out)[\w\"'\])]*(?:(?:, ?| or )0\))?"
-    r" ?[-+*/]=? ?[\w(\[.\"']*(?:tok|usage|out|rate|pric|\d)"
-    r"|(?:cost|price|tracker\.)\w*\(|(?:tok|cost)\w* \+= "
+    r" *[-+*/]=? *[\w(\[.\"']*(?:tok|usage|out|rate|pric|\d)"
+    r"|(?:cost|price|tracker\.)\w*\(|(?:tok|cost)\w* *\+=|\* *[\w.\[\"']*(?:pric|rate|cost)|sum\([\w.]*tok"
 )
-_RESULT_STORED = re.compile(r"= (?:await )?(?:[\w.]*\.)?(?P<callee>\w+)\(")
-_UNPACKED = re.compile(r", \w+\)? \Z")
-_KEPT = re.compile(r"(?:\+|(?:self\.\w+|usage\w*) )\Z")
+_RESULT_STORED = re.compile(r"= *(?:await )?(?:[\w.]*\.)?(?P<callee>\w+)\(")
+_UNPACKED = re.compile(r", *\w+\)? *\Z")
+_KEPT = re.compile(r"(?:\+|(?:self\.\w+|usage\w*) *)\Z")
 #: With more trigger words than this in one piece, parsing it is cheaper than following each through the text.
 _MAX_TRACED_HITS = 200
 _MAX_FOCUSED_PIECES = 1_000
@@ -129,11 +129,11 @@ def used_name(piece: Piece) -> str:
 
 
 def users_of(project: Project, piece: Piece) -> list[Piece]:
-    return project.users(piece, name) if (name := used_name(piece)) else []
+    return project.users.of(piece, name) if (name := used_name(piece)) else []
 
 
 def first_users_of(project: Project, piece: Piece) -> list[Piece]:
-    return project.first_users(piece, name) if (name := used_name(piece)) else []
+    return project.users.first(piece, name) if (name := used_name(piece)) else []
 
 
 def computes_with(user: Piece, name: str) -> bool:
@@ -155,7 +155,7 @@ def _does_sums(piece: Piece) -> bool:
 
 def _hands_back(user: Piece, name: str) -> bool:
     """Whether a short caller returns a function's result as it is, for its own callers to do sums on."""
-    pattern = rf"return (?:await )?[\w.]*\b{name}\(|\b(\w+) = [^\n]*\b{name}\([\s\S]*return \1\n"
+    pattern = rf"return (?:await )?[\w.]*\b{name}\(|\b(\w+) *=[^\n]*\b{name}\([\s\S]*return \1\n"
     return len(user.text) < _LONG // 2 and re.search(pattern, user.text + "\n") is not None
 
 

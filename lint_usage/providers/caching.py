@@ -60,8 +60,12 @@ MESSAGE_TYPES = {
     "assistant": re.compile(r"^(AI|Assistant|Tool)(Message|Content)\w*$"),
 }
 SYSTEM_TEMPLATE = "SystemMessagePromptTemplate.from_template"
-#: A keyword, attribute, constant or function with such a name holds a system prompt.
-SYSTEM_NAME = re.compile(r"(?:^|_)(?:system_(?:prompt|message|instruction)s?|sys_prompt)(?:$|_)", re.IGNORECASE)
+#: A keyword, attribute, constant or function with such a name holds a system prompt. `systemMessage` is not one:
+#: under that key a Claude Code hook speaks to the user.
+SYSTEM_NAME = re.compile(
+    r"(?:^|_)(?:system_(?:prompt|message|instruction)s?|sys_prompt|(?-i:system(?:Prompt|Instruction)))(?:$|_)",
+    re.IGNORECASE,
+)
 #: Such a name is about a system prompt, but does not hold its text.
 NOT_PROMPT_TEXT = re.compile(
     r"_(id|path|file|hash|key|role|name|at|time|version|tokens|len|length)s?$|^_*(is|has|supports?|preserves?|skip)_",
@@ -76,7 +80,7 @@ LONG_TEXT = re.compile(
 #: A message with the system role and less text than this is a notice in a chat, unless it is seen to open a request.
 NOTICE_CHARACTERS = 100
 #: Constructors of agents, and their keywords that make up the system prompt.
-AGENT_TYPES = re.compile(r"(Agent|Team|create_(react_|deep_)?agent)$")
+AGENT_TYPES = re.compile(r"(Agent|Team|create_(react_|deep_)?agent|create_supervisor)$")
 AGENT_KEYWORDS = ("instructions", "instruction", "additional_context", "system_prompt_blocks")
 #: LangGraph's, whose agents are made by a function.
 AGENT_FUNCTION_KEYWORDS = ("prompt", "state_modifier")

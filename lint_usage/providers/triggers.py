@@ -30,8 +30,10 @@ class Trigger(NamedTuple):
 
 _QUOTE = "[\"']"
 _ASSIGNED = r"\w*\s*(?::[^=\n]+)?\+?=(?!=)"
+#: With blanks around the `=`, only what follows tells a keyword from an assignment.
+_KEYWORD = r"(?:=| +=(?=.*(?:,\n|\n\s*\))|[^\n(]*[,)]|.*\):\s))(?! *(?:=|None\b|\[\]))"
 #: As a keyword, or a key that is given a value.
-_GIVEN = rf"(?:=(?!=|None\b|\[\])|{_QUOTE}(?:: ?[^\s#]|\] ?\+?=(?!=)))"
+_GIVEN = rf"(?:{_KEYWORD}|{_QUOTE}(?: ?: *[^\s#]|\] *\+?=(?!=)))"
 _ROLE = rf"role{_QUOTE}?\s*(?::|=(?!=))\s*"
 
 
@@ -51,7 +53,7 @@ _CALLS = [call for api in apis.APIS for call in api.calls]
 _MARKERS = [*caching.MARKER_KEYS, *caching.MARKER_TYPES]
 _SWITCHES = [*caching.SWITCHES, *caching.TOOL_SWITCHES]
 _CALLED_BEFORE_RAISE = r"\w*\((?:(?!\bdef )[\s\S]){0,2000}?\braise\b"
-_SYSTEM = r"_(?:prompt|message|instruction)"
+_SYSTEM = r"(?:_(?:prompt|message|instruction)|Prompt|Instruction)"
 
 TRIGGERS = (
     # A field that is read, or named by a string. A keyword or a local is reached from where its value is read.
@@ -60,7 +62,7 @@ TRIGGERS = (
     Trigger(Topic.COUNTS, "message_delta", before=rf"(?:[=(\[{{,]|case(?: \{{.type.:)?)\s*{_QUOTE}"),
     Trigger(Topic.COUNTS, "iter_lines(", after=r"(?:(?!\bdef )[\s\S]){0,3000}?usage"),
     Trigger(Topic.COUNTS, "DeltaEvent", before="Message", after=r"\s*[),|]|\(\)|\(usage"),
-    Trigger(Topic.COUNTS, "usage", before=rf"(?:chunk|event|\bev|\be|part)\w*(?:\.|(?:\[|\.get\(|, ){_QUOTE})"),
+    Trigger(Topic.COUNTS, "usage", before=rf"(?:chunk|event|\bev|\be|part)\w*(?:\.|(?:\[|\.get\(|, ?){_QUOTE})"),
     Trigger(Topic.COUNTS, "usage", sinks.RECORDER.pattern.removesuffix("usage"), _CALLED_BEFORE_RAISE),
     Trigger(Topic.REQUESTS, ".create", r"(?:essages|ompletions|esponses|_response|batches|super\(\))\s*", r"\b"),
     _words(Topic.REQUESTS, "s.stream", _CALLS, after=r"\("),
@@ -70,9 +72,9 @@ TRIGGERS = (
     _words(Topic.REQUESTS, "converse", _CALLS, before=r"\.", after=r"\("),
     _words(Topic.REQUESTS, "invoke", _CALLS, before=r"\.", after=r"\("),
     Trigger(Topic.PROMPTS, "invoke", r"\.a?", r"\(\s*\{"),
-    Trigger(Topic.PROMPTS, "format_messages(", r"\.a?", r"\s*\w+="),
+    Trigger(Topic.PROMPTS, "format_messages(", r"\.a?", r"\s*\w+ *="),
     _words(Topic.REQUESTS, "generate_content", _CALLS, before=r"\.", after=r"\("),
-    Trigger(Topic.REQUESTS, "completion(", before=r"(?:litellm\.|= |await )a?"),
+    Trigger(Topic.REQUESTS, "completion(", before=r"(?:litellm\.|= *|await )a?"),
     _words(Topic.MARKERS, "ach", _MARKERS, after=rf"{_GIVEN}|\(| = "),
     _words(Topic.PROMPTS, "ach", _SWITCHES, after=rf"{_GIVEN}|\("),
     Trigger(Topic.PROMPTS, "ystem", rf"(?:{_ROLE}|(?<![\w\]])(?<!in )\(\s*){_QUOTE}s", _QUOTE),
@@ -80,16 +82,16 @@ TRIGGERS = (
     Trigger(Topic.PROMPTS, "ystem", "S", r"(?:Message|Content|Prompt)\w*(?:\.\w+)?\("),
     Trigger(Topic.PROMPTS, "ystem", r"def \w*s", _SYSTEM),
     Trigger(Topic.PROMPTS, "ystem", r"(?:\.|\n)\w*s", _SYSTEM + _ASSIGNED),
-    Trigger(Topic.PROMPTS, "ystem", r"\n    s", rf"{_SYSTEM}{_ASSIGNED}[ (\n]*f{_QUOTE}"),
+    Trigger(Topic.PROMPTS, "ystem", r"\n(?:    |  |\t)s", rf"{_SYSTEM}{_ASSIGNED}[ (\n]*f{_QUOTE}"),
     Trigger(Topic.PROMPTS, "ystem", "s", rf"{_SYSTEM}\w*(?:{_GIVEN}|\s*\n\s*(?:async )?def )"),
-    Trigger(Topic.PROMPTS, "SYSTEM", after=_SYSTEM.upper() + _ASSIGNED),
+    Trigger(Topic.PROMPTS, "SYSTEM", after=f"_(?:PROMPT|MESSAGE|INSTRUCTION){_ASSIGNED}"),
     Trigger(Topic.PROMPTS, "SYSTEM", before=rf"{_ROLE}[\w.]+"),
     Trigger(Topic.PROMPTS, "developer", _ROLE + _QUOTE),
-    Trigger(Topic.PROMPTS, "sys_prompt", after=r"\w*[(=]"),
-    Trigger(Topic.PROMPTS, "instruction", r"[(,\s]|@\w+\.", r"s?(?:=(?!=|None)|\s*\n\s*(?:async )?def )"),
+    Trigger(Topic.PROMPTS, "sys_prompt", after=r"\w*(?:\(| *=)"),
+    Trigger(Topic.PROMPTS, "instruction", r"[(,\s]|@\w+\.", rf"s?(?:{_KEYWORD}|\s*\n\s*(?:async )?def )"),
     Trigger(Topic.PROMPTS, ".partial(", r"\)|prompt|template"),
-    Trigger(Topic.PROMPTS, "create_react_agent("),
-    Trigger(Topic.PROMPTS, "add_datetime_to_", after=r"\w+=True"),
+    Trigger(Topic.PROMPTS, "create_", after=r"(?:react_agent|supervisor)\("),
+    Trigger(Topic.PROMPTS, "add_datetime_to_", after=r"\w+ *= *True"),
     Trigger(Topic.TOOLS, "tool", r"[(,\s\"']", f"s{_GIVEN}"),
     Trigger(Topic.TOOLS, "tool", r"@[\w.]*", r"\w*\s*[(\n]"),
     _words(Topic.TOOLS, "chema", caching.SCHEMA_KEYS, after=_GIVEN),
@@ -97,7 +99,7 @@ TRIGGERS = (
 )  # fmt: skip
 
 #: Code with no trigger may still help to build a prompt or to count, if it has one of these words.
-TOPIC_WORDS = (b"oken", b"OKEN", b"usage", b"cost", b"price", b"rompt", b"ROMPT", b"emplate", b"nthropic")
+TOPIC_WORDS = tuple(b"oken OKEN usage cost price rompt ROMPT emplate nthropic TOOL tool_".split())
 #: Or it may make a changing value, if it has one of these.
 SOURCE_WORDS = tuple(
     b"""now( today( time.time strftime ctime( monotonic( perf_counter( uuid random secrets getpid hash( dumps(
@@ -130,7 +132,7 @@ CHANGING_CALL = re.compile(
 )
 CHANGING_NAME = re.compile(rf"{changing.REQUEST_VALUE.pattern}|^(?:random|secrets)$", re.IGNORECASE)
 SET_TYPE = re.compile(rf"(?:\w+\.|Optional\[)*{_SET_TYPES}\b")
-CLOCK_SWITCH = re.compile(rf"(?:{'|'.join(caching.CLOCK_SWITCHES)})=True")
+CLOCK_SWITCH = re.compile(rf"(?:{'|'.join(caching.CLOCK_SWITCHES)}) *= *True")
 #: A user's value in a field of a template, and as a member anywhere.
 USER_FIELD = re.compile(r"""\s*[\w.]*(?:user|customer|member|session|conversation|thread)[\w.\["']*(?:id|name|email)""")
 USER_MEMBER = re.compile(r"""user(?:\.|\[["'])(?:id|\w*name|email|permissions|roles?)\b""")

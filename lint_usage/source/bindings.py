@@ -16,7 +16,8 @@ _STATEMENT = rf"""[ \t]*(?=[\w(*)])(?:await[ ]|async[ ])?(?:
         (?P<result>return|yield)\b
         | def[ ]+(?P<nested>\w+)
         | for[ ](?P<walked>[^\n]*?)[ ]in\b
-        | (?P<targets>{PLACE}|\)|[\w(*][^\n,=:(]*,[^\n=:]*?(?=[ ]=[ ]))(?P<chained>(?:[ ]=[ ]\w+(?=[ ]=[ ]))*)
+        | (?P<targets>{PLACE}|\)|\w+(?:,[ ]*[\w.]+)+|[\w(*][^\n,=:(]*,[^\n=:]*?(?=[ ]=[ ]))
+          (?P<chained>(?:[ ]=[ ]\w+(?=[ ]=[ ]))*)
           (?:[ ]*:[^=\n"']+=|[ ]*[-+|]?=)(?!=)(?P<assigned>)
         | (?P<call>{PLACE}\((?:\w+(?=[,)]))?)
     )"""

@@ -19,7 +19,7 @@ _TOKEN = re.compile(
         | (?:el)?if[ ](?:(?!else\b|for\b)[\w.]+\b|[ =!<>]|{_BRACKETS}|\[[^\[\]]*\]|{_STRING})*
         | for[ ][\w, ()]+?[ ]in\b | in[ ][\w.]+
         | (
-            (?:self\.|\.)?\w+(?:\(\)?|\[|=(?:True)?|\.\w+\(?)?
+            (?:self\.|\.)?\w+(?:\(\)?|\[|=|\.\w+\(?)?
             | \"\"\"[\s\S]*?\"\"\" | '''[\s\S]*?''' | {_STRING}
             | \{{(?=\s*(?:{_STRING}|[\w.]+)\s*,|[^\n:{{}}]*\sfor\s)  # A set display.
         )
@@ -50,6 +50,8 @@ CHANGE = Name("")
 @lru_cache(4096)
 def ingredients(code: str) -> dict[Name, None]:
     """The names that go into the value of some code, and `CHANGE` if it makes a changing value itself."""
+    if "_to_" in code and triggers.CLOCK_SWITCH.search(code):
+        return {CHANGE: None}
     if "user" in code and triggers.USER_MEMBER.search(code):
         return {CHANGE: None}
     # Of a long call that hands its context along, only the prompts count.
@@ -69,7 +71,7 @@ def _names_in(token: str) -> tuple[Name, ...]:
         return (CHANGE,)
     dot, name, attribute, after = parts.groups()
     if after == "=":
-        return (CHANGE,) if triggers.CLOCK_SWITCH.match(token) else ()
+        return ()
     if _changes(token, name, attribute or ""):
         return (CHANGE,)
     is_called = after == "("

@@ -14,7 +14,9 @@ from lint_usage.source.outline import Piece, remembered
 _KEYWORD_LINE = re.compile(r"\n[ \t]+(\w+)=(?!=)")
 _PARAMETER = re.compile(r"[(,*]\s*(?:#.*\s*)*(\w+) *(?=[,)=\n]|: *([^=\n]*))")
 _CLASS_NAME = re.compile(r"[\"']?(?:Optional\[)?([A-Z]\w*)")
-_CONSTRUCTED = re.compile(r"\w+ = ([A-Z]\w*)\(")
+_CONSTRUCTED = re.compile(r"\w+ *= *([A-Z]\w*)\(")
+_LOOP = re.compile(r"\n[ \t]*(?:for (\w+) in (?:range|(?:itertools\.)?count)\(|while )")
+_STEPPED = re.compile(r"\n[ \t]+(\w+) *\+= *1\b")
 #: How far above a store the loops are that may set its order.
 _LOOP_REACH = 1500
 
@@ -102,3 +104,15 @@ def leads_from(piece: Piece, extents: list[Extent]) -> Leads:
         elif one.is_member or one.name not in local_names:
             elsewhere.append(one)
     return Leads(False, tuple(sorted(given)), tuple(elsewhere))
+
+
+def shows_turn(piece: Piece, calls: list[Extent], extents: list[Extent]) -> bool:
+    """Whether some stretches put into a string the counter of a loop that is around one of the calls."""
+    text = piece.outline.text
+    for loop in _LOOP.finditer(text, piece.head, piece.end):
+        start, end = extent_at(piece, loop.end() - 1)
+        if any(start < call < end for call, _ in calls):
+            counters = [loop[1]] if loop[1] else _STEPPED.findall(text, start, end)
+            if any(text.find(f"{{{name}", *extent) >= 0 for name in counters for extent in extents):
+                return True
+    return False

@@ -36,7 +36,7 @@ class Meanings:
             for there in self._project.imports_defining(outline.file.path, name):
                 named = _members(there).get(name, ())
                 found = found + [one for one in named if one.name == name or name.isupper() or _inherits(owner, one)]
-        hooks = [hook for piece in found if piece.owner is owner for hook in self._project.overrides(piece)]
+        hooks = [hook for piece in found if piece.owner is owner for hook in self._project.users.overrides(piece)]
         return [*hooks, *found][:_MAX_MEANINGS]
 
     def _of_global(self, outline: Outline, name: str, hops: int = 0) -> list[Piece]:

@@ -13,7 +13,7 @@ from functools import cache
 from lint_usage.providers import triggers
 from lint_usage.source.bindings import Extent, extent_at
 from lint_usage.source.ingredients import Name
-from lint_usage.source.leads import Leads, argument_in, leads_from, parameters_of, results_of, stores_to
+from lint_usage.source.leads import Leads, argument_in, leads_from, parameters_of, results_of, shows_turn, stores_to
 from lint_usage.source.meanings import Meanings, members_of
 from lint_usage.source.outline import Piece, word_offsets
 from lint_usage.source.project import Project
@@ -66,12 +66,15 @@ class Scent:
         """
         text = caller.outline.text
         calls = [extent_at(caller, at) for at in word_offsets(text, name, caller.start, caller.end)]
-        leads = leads_from(caller, [part for call in calls for part in argument_in(caller, call, parameter)])
+        given = [part for call in calls for part in argument_in(caller, call, parameter)]
+        leads = leads_from(caller, given)
+        if parameter and shows_turn(caller, calls, given):
+            return True
         arguments = tuple(one for one in leads.elsewhere if one.name != name)
         found = self._follow(caller, leads._replace(elsewhere=arguments), depth)
         if height and any(takes_text(caller, one) for one in found.parameters):
             own = caller.owner.name if caller.owner and caller.name == "__init__" else caller.name
-            users = self._project.first_users(caller, own)[:_MAX_USERS]
+            users = self._project.users.first(caller, own)[:_MAX_USERS]
             return any(self.in_calls(user, own, "", height - 1, depth - 1) for user in users)
         return found.change
 
@@ -122,7 +125,7 @@ class Scent:
         """Whether a method may store a changing value to `self.name`."""
         found = self._follow(method, self._stored_leads(method, name), depth)
         if found.parameters and method.owner and method.name == "__init__" and depth == _MAX_DEPTH - 1:
-            users = self._project.first_users(method, method.owner.name)[:_MAX_USERS]
+            users = self._project.users.first(method, method.owner.name)[:_MAX_USERS]
             return any(self.in_calls(user, method.owner.name, name.lstrip("_"), 0, depth - 1) for user in users)
         return found.change
 

@@ -88,7 +88,7 @@ class Traits:
     @cached_property
     def widens_input_tokens(self) -> bool:
         """It adds the cache counts into a key of that name, so its own records may well be inclusive."""
-        return self._any(Search("input_tokens", r"[\"']\]?\s*[:=][^\n,]*input_tokens[^\n]* \+ [^\n]*cach"))
+        return self._any(Search("input_tokens", r"[\"']\]?\s*[:=][^\n,]*input_tokens[^\n]*\+[^\n]*cach"))
 
     @cached_property
     def calls_claude(self) -> bool:

@@ -112,4 +112,4 @@ def _mentions(piece: Piece, name: str) -> Iterator[tuple[Code, cst.CSTNode]]:
 
 def users(ev: Evaluation, piece: Piece, name: str) -> list[Piece]:
     """The other pieces that mention a name which this one defines."""
-    return [user for user in ev.project.users(piece, name) if user is not piece] if name else []
+    return [user for user in ev.project.users.of(piece, name) if user is not piece] if name else []

@@ -60,6 +60,7 @@ from lint_usage.rules.slots import final_slots, neighbours
 
 def check(ev: Evaluation) -> Iterator[Problem]:
     for one in judged(ev, (fact for fact in ev.facts(Sum) if not fact.unknown)):
+        one = replace(one)  # Other rules share it, and its kinds are about to be changed.
         _count_both_spellings(one)
         twice = "".join(kind for kind, role in ROLE_OF_KIND.items() if one.kinds[kind] > 1 and role in one.added)
         if twice and not one.formula.priced and not is_amended(one, twice):

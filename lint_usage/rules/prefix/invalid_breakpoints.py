@@ -140,9 +140,20 @@ def _piles_up(ev: Evaluation, marker: Marker, loop: Loop) -> bool:
             return False
     elif is_bounded(loop) or _copies(ev, marker, loop) or any(one.site == loop.site for one in ev.facts(Stream)):
         return False
-    if _is_from_item(marker.value, loop) or any(_limits(claim, loop) for claim in claims):
+    if (
+        _is_from_item(marker.value, loop)
+        or _is_carried_over(marker, claims)
+        or any(_limits(claim, loop) for claim in claims)
+    ):
         return False
     return _is_from_item(marker.owner, loop) or any(_holds(grown, marker.owner) for grown in loop.grown)
+
+
+def _is_carried_over(marker: Marker, claims: tuple[Claim, ...]) -> bool:
+    """`if old.get("cache_control"): new["cache_control"] = old["cache_control"]`."""
+    is_read = marker.site.code.replace("'", '"').endswith(('"cache_control"]', '"cache_control")'))
+    tested = {one for claim in claims if claim.holds == (claim.kind != "none") for one in options(claim.subject)}
+    return is_read and not tested.isdisjoint(options(marker.value))
 
 
 def _sends(ev: Evaluation, loop: Loop) -> bool:

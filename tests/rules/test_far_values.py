@@ -1,0 +1,220 @@
+"""Values that are made far from where they are used: behind base classes, dispatchers, defaults and helpers."""
+
+import re
+
+import pytest
+from snippets import confidences, each, joined
+
+SENDING = """
+    from dataclasses import dataclass, field
+    from datetime import date, datetime
+
+    import anthropic
+
+    client = anthropic.Anthropic()
+
+    def send(text, history):
+        block = {"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}
+        return client.messages.create(model="m", system=[block], messages=history)
+"""
+PROMPTS = {
+    "template_from_a_file_that_is_not_here": """
+        from local_wording import OPENING
+
+        def greet(history):
+            return send(OPENING.format(when=datetime.now()), history)  # expect: LU301
+    """,
+    "marker_in_such_a_template": """
+        from local_wording import OPENING
+
+        def greet(history):
+            return send(OPENING.replace("<when>", str(datetime.now())), history)  # expect: LU301
+    """,
+    "default_of_a_parameter": """
+        def greet(history, system_prompt=f"Started at {datetime.now()}"):  # expect: LU301
+            return send(system_prompt, history)
+    """,
+    "default_of_a_field": """
+        @dataclass
+        class Shift:
+            began: datetime = field(default_factory=datetime.now)
+
+        def greet(history):
+            shift = Shift()
+            return send(f"On duty since {shift.began}", history)  # expect: LU301
+    """,
+    "counter_of_a_while_loop": """
+        def interview(history):
+            asked = 0
+            while history:
+                asked += 1
+                history.append(send(f"This is question {asked}.", history))  # expect: LU305
+    """,
+    "counter_of_a_range": """
+        def retry(history, limit):
+            for attempt in range(limit):
+                text = f"Attempt {attempt} of {limit}."  # expect: LU305
+                history.append(send(text, history))
+    """,
+    "counter_of_a_loop_that_only_builds_the_text": """
+        def brief(rules, history):
+            text = ""
+            for place in range(len(rules)):
+                text += f"{place}. {rules[place]}"
+            return send(text, history)
+    """,
+    "key_in_camel_case": """
+        def profile():
+            return {"systemPrompt": f"Now: {datetime.now()}"}  # expect: LU301
+    """,
+    "notice_of_a_claude_code_hook": """
+        def warn():
+            return {"systemMessage": f"Locked since {datetime.now()}"}
+    """,
+    "supervisor": """
+        from langgraph_supervisor import create_supervisor
+
+        def crew(model, members):
+            return create_supervisor(members, model=model, prompt=f"Now: {datetime.now()}")  # expect: LU301
+    """,
+    "marker_carried_over": """
+        def redacted(blocks):
+            kept = []
+            for block in blocks:
+                short = {"type": "text", "text": "..."}
+                if block.get("cache_control"):
+                    short["cache_control"] = block["cache_control"]
+                kept.append(short)
+            return kept
+
+        def show(pages):
+            blocks = [{"type": "text", "text": page} for page in pages]
+            blocks.append({"type": "text", "text": "End", "cache_control": {"type": "ephemeral"}})
+            return redacted(blocks)
+    """,
+}
+SPACINGS = {
+    "usual": lambda source: source,
+    "tight": lambda source: re.sub(r" (\+?=) ", r"\1", source),
+    "loose": lambda source: re.sub(r"(?<=\w)=(?=[\w\[])", " = ", source),
+    "tabs": lambda source: source.replace("    ", "\t"),
+}
+
+
+@each("spacing", **SPACINGS)
+@each("source", **PROMPTS)
+def test_a_prompt_is_judged_alike_however_the_code_is_spaced(project, source, spacing):
+    project.expect(spacing(joined(SENDING, source)))
+
+
+def test_a_fields_default_is_made_as_often_as_its_object(project):
+    (found,) = project.expect(joined(SENDING, PROMPTS["default_of_a_field"]))
+    assert found["message"].endswith("on every request")
+
+
+def test_the_days_until_a_date_change_daily(project):
+    source = """
+        def plan(deadline, history):
+            return send(f"{(deadline - date.today()).days} days are left.", history)
+    """
+    assert confidences(project, joined(SENDING, source), "LU301") == ["low"]
+
+
+@each("spacing", **SPACINGS)
+def test_a_dispatcher_is_judged_for_each_provider_behind_it(project, spacing):
+    source = """
+        def claude(client, question):
+            usage = client.messages.create(model="m", messages=question).usage
+            return usage.input_tokens, usage.output_tokens
+
+        def gemini(client, question):
+            usage = client.models.generate_content(model="m", contents=question).usage_metadata
+            return usage.prompt_token_count or 0, usage.candidates_token_count or 0
+
+        def either(client, question):
+            if client.is_google:
+                return gemini(client, question)
+            return claude(client, question)
+
+        def charge(client, question, price):
+            sent, received = either(client, question)
+            return sent * price.per_input + received * price.per_output  # expect: LU104, LU108
+    """
+    project.expect(spacing(joined(source)))
+
+
+def test_a_caller_that_knows_only_the_base_class(project):
+    project.expect(
+        contract="""
+            from dataclasses import dataclass
+
+            @dataclass
+            class Tally:
+                sent: int
+                received: int
+
+            class Model:
+                def answer(self, question):
+                    raise NotImplementedError
+        """,
+        claude="""
+            from contract import Model, Tally
+
+            class Claude(Model):
+                def answer(self, question):
+                    usage = self.client.messages.create(model="m", messages=question).usage
+                    return Tally(usage.input_tokens, usage.output_tokens)
+        """,
+        desk="""
+            from contract import Model
+
+            def charge(model: Model, question, price):
+                tally = model.answer(question)
+                return tally.sent * price.per_input + tally.received * price.per_output  # expect: LU104
+        """,
+    )
+
+
+def test_one_price_formula_for_an_exclusive_and_an_inclusive_provider(project):
+    project.expect("""
+        from dataclasses import dataclass
+
+        @dataclass
+        class Tally:
+            sent: int
+            reused: int = 0
+            stored: int = 0
+
+        def claude(client, question):
+            usage = client.messages.create(model="m", messages=question).usage
+            return Tally(usage.input_tokens, usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0)
+
+        def gpt(client, question):
+            usage = client.chat.completions.create(model="m", messages=question).usage
+            details = usage.prompt_tokens_details
+            return Tally(usage.prompt_tokens, (details.cached_tokens or 0) if details else 0)
+
+        def charge(client, question, price):
+            tally = gpt(client, question) if client.is_openai else claude(client, question)
+            cost = tally.sent * price.per_input
+            cost += tally.reused * price.per_read  # expect: LU104
+            if tally.stored:
+                cost += tally.stored * price.per_write
+            return cost
+    """)
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_a_caller_with_a_syntax_error_is_reported_and_the_run_ends(project, jobs):
+    project.write("gateway.py", SENDING)
+    project.write(
+        "screen.py",
+        """
+        from datetime import datetime
+        from gateway import send
+
+        def greet(history):
+            return send(f"Now: {datetime.now()}", history) +
+        """,
+    )
+    assert [(item["filename"], item["code"]) for item in project.findings("--jobs", jobs)] == [("screen.py", "LU001")]
