@@ -77,7 +77,10 @@ def _for_changes(roots: Roots, pieces: list[Piece]) -> Iterator[Piece]:
         passing = [one for one in level if not screen.topics(one) & Topic.REQUESTS and len(one.text) < _LONG]
         yield from (callee for one in passing if not screen.topics(one) for callee in _supplied(roots, one, 2))
         giving = (one for one in level if _may_give_text(one) and screen.scent.gives_change(one))
-        readers = (user for one in giving if not screen.topics(one) & Topic.REQUESTS for user in _readers(roots, one))
+        readers = [user for one in giving if not screen.topics(one) & Topic.REQUESTS for user in _readers(roots, one)]
+        # What a caller keeps on its object goes on through those of its methods that build a prompt.
+        builders = [one for user in readers for one in _siblings(roots, user) if _PROMPT_PART.search(one.name)]
+        readers += (*builders, *(user for one in builders for user in _callers(roots, one)))
         level = [user for user in dict.fromkeys(readers) if user not in seen]
         seen.update(level)
         yield from level
@@ -97,15 +100,16 @@ def _may_give_text(piece: Piece) -> bool:
     return not returns or bool(_PROMPT_TYPE.search(returns))
 
 
+def _siblings(roots: Roots, method: Piece) -> list[Piece]:
+    """The methods with a trigger word that read what one stores on its object."""
+    stored = set(_STORES_ON_SELF.findall(method.text)) if method.owner else ()
+    members = method.owner.members if method.owner and stored else ()
+    return [one for one in members if roots.screen.topics(one) and any(name in one.text for name in stored)]
+
+
 def _readers(roots: Roots, piece: Piece) -> list[Piece]:
-    """What a method stores on its object is read by the other methods of its class."""
-    stored = set(_STORES_ON_SELF.findall(piece.text))
-    siblings = [one for one in piece.owner.members if any(name in one.text for name in stored)] if piece.owner else []
     users = _callers(roots, piece) if piece.kind == "statement" or _GIVES.search(piece.text) else []
-    return [
-        *filter(roots.screen.topics, siblings),
-        *sorted(users, key=lambda u: not roots.screen.topics(u))[:_MAX_USERS],
-    ]
+    return [*_siblings(roots, piece), *sorted(users, key=lambda user: not roots.screen.topics(user))[:_MAX_USERS]]
 
 
 def _supplied(roots: Roots, piece: Piece, depth: int) -> Iterator[Piece]:

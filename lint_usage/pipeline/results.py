@@ -116,7 +116,8 @@ def _faults(drafts: list[Draft]) -> list[list[Draft]]:
     groups: list[list[Draft]] = []
     by_key: dict[object, list[Draft]] = {}
     for draft in drafts:
-        keys = [(draft.finding.code, draft.finding.span), *sorted(draft.faults, key=repr)]
+        # Its own fault comes first, since the counts of many faults may pass through one place.
+        keys = [*sorted(draft.faults, key=repr), (draft.finding.code, draft.finding.span)]
         group = next((by_key[key] for key in keys if key in by_key), None)
         if group is None:
             groups.append(group := [])
