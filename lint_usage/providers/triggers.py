@@ -52,7 +52,8 @@ _FIELDS = [path.rpartition(".")[2] for path, role in ROLES.items() if role not i
 _CALLS = [call for api in apis.APIS for call in api.calls]
 _MARKERS = [*caching.MARKER_KEYS, *caching.MARKER_TYPES]
 _SWITCHES = [*caching.SWITCHES, *caching.TOOL_SWITCHES]
-_CALLED_BEFORE_RAISE = r"\w*\((?:(?!\bdef )[\s\S]){0,2000}?\braise\b"
+_FURTHER_ON = r"(?:(?!\bdef )[\s\S]){0,3000}?"
+_CALLED_BEFORE_RAISE = rf"\w*\({_FURTHER_ON}\braise\b"
 _SYSTEM = r"(?:_(?:prompt|message|instruction)|Prompt|Instruction)"
 
 TRIGGERS = (
@@ -60,9 +61,9 @@ TRIGGERS = (
     _words(Topic.COUNTS, "oken", _FIELDS, before="[.\"']", after=rf"\b(?!{_QUOTE}: |{_QUOTE}?\]? = )"),
     _words(Topic.COUNTS, "eval_count", _FIELDS, before="[.\"']"),
     Trigger(Topic.COUNTS, "message_delta", before=rf"(?:[=(\[{{,]|case(?: \{{.type.:)?)\s*{_QUOTE}"),
-    Trigger(Topic.COUNTS, "iter_lines(", after=r"(?:(?!\bdef )[\s\S]){0,3000}?usage"),
+    Trigger(Topic.COUNTS, "iter_lines(", after=f"{_FURTHER_ON}usage"),
     Trigger(Topic.COUNTS, "DeltaEvent", before="Message", after=r"\s*[),|]|\(\)|\(usage"),
-    Trigger(Topic.COUNTS, "usage", before=rf"(?:chunk|event|\bev|\be|part)\w*(?:\.|(?:\[|\.get\(|, ?){_QUOTE})"),
+    Trigger(Topic.COUNTS, "usage", before=rf"(?:(?:chunk|event|part)\w*|\be(?:v|vt)?)(?:\.|(?:\[|\.get\(|, ?){_QUOTE})"),
     Trigger(Topic.COUNTS, "usage", sinks.RECORDER.pattern.removesuffix("usage"), _CALLED_BEFORE_RAISE),
     Trigger(Topic.REQUESTS, ".create", r"(?:essages|ompletions|esponses|_response|batches|super\(\))\s*", r"\b"),
     _words(Topic.REQUESTS, "s.stream", _CALLS, after=r"\("),

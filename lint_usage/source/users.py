@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _STUB = re.compile(r"""(?:NotImplementedError.*|: ?\.\.\.|\n[ \t]+(?:\.\.\.|pass)|:\s*return "")\s*\Z""")
 _MAX_OVERRIDES = 4
 _FIRST_USERS = 16
+_FIRST_CONSTRUCTORS = 8
 #: A base class that more files than this import belongs to a framework, whose callers say little about one subclass.
 _MANY = 20
 
@@ -40,12 +41,18 @@ class Users:
         self._project = project
         self.of = cache(lambda piece, name: list(self._search(piece, name, self._reaching(piece, name))))
         self.first = cache(self._first)
-        self.constructing = cache(lambda cls: [one for one in self.of(cls, cls.name) if f"{cls.name}(" in one.text])
+        self.constructing = cache(self._constructing)
         self.overrides = cache(self._overrides)
         self.only_method = cache(self._only_method)
 
     def _first(self, piece: Piece, name: str) -> list[Piece]:
         return list(islice(self._search(piece, name, self._reaching(piece, name)), _FIRST_USERS))
+
+    def _constructing(self, cls: Piece) -> list[Piece]:
+        """The first pieces that call a class."""
+        call = f"{cls.name}("
+        users = self._search(cls, cls.name, self._reaching(cls, call))
+        return list(islice((user for user in users if call in user.text), _FIRST_CONSTRUCTORS))
 
     def anywhere(self, method: Piece) -> list[Piece]:
         """The first callers of a method, in files that need not import its class. It searches the whole project."""
