@@ -31,6 +31,10 @@ class Span(NamedTuple):
     end_column: int
 
 
+#: How a step begins that is one more place with the fault, and no part of the way to it.
+SAME_FAULT = "the same fault: "
+
+
 class Step(NamedTuple):
     """One place on the way from a value's source to its sink."""
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from lint_usage.finding import Edit, Finding
+from lint_usage.finding import SAME_FAULT, Edit, Finding
 from lint_usage.fixes import disk, splicing
 from lint_usage.fixes.refusal import LeftAlone
 
@@ -123,8 +123,8 @@ class _Session:
         if not paths:
             return
         old, changed = self.report, set(paths)
-        # A finding that passes through a changed file may live on by way of any other file on its trace.
-        affected = changed.union(*(files for files in map(_files, old.findings) if files & changed))
+        # A finding that passes through a changed file may live on in another place, which its source leads to.
+        affected = changed.union(*(_sources(finding) for finding in old.findings if _files(finding) & changed))
         new = self._run({**self._unsaved, **self.contents}, sorted(affected))
         self.report = replace(
             old,
@@ -140,6 +140,10 @@ def _edits(finding: Finding) -> tuple[Edit, ...]:
 
 def _files(finding: Finding) -> set[str]:
     return {span.path for span in finding.trace}
+
+
+def _sources(finding: Finding) -> set[str]:
+    return {finding.span.path, *(step.span.path for step in finding.related if not step.message.startswith(SAME_FAULT))}
 
 
 def _likeness(finding: Finding) -> object:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from lint_usage.finding import Confidence, Finding, Span, Step
+from lint_usage.finding import SAME_FAULT, Confidence, Finding, Span, Step
 from lint_usage.rules import PRECEDENCE
 
 PieceKey = tuple[str, int]
@@ -136,7 +136,7 @@ def _merged(group: list[Draft]) -> Finding:
             # Four callers in one file that show the same thing need only one line between them.
             said = {(step.span.path, step.message) for step in kept}
             more = [step for step in other.related if (step.span.path, step.message) not in said]
-            for step in (Step(other.span, f"the same fault: {other.message}"), *more):
+            for step in (Step(other.span, SAME_FAULT + other.message), *more):
                 if steps.setdefault(step.span, step) is step:
                     kept.append(step)
     return replace(first, related=tuple(step for step in kept if step.span != first.span)[:_MAX_RELATED])

@@ -31,7 +31,7 @@ class Trigger(NamedTuple):
 _QUOTE = "[\"']"
 _ASSIGNED = r"\w*\s*(?::[^=\n]+)?\+?=(?!=)"
 #: With blanks around the `=`, only what follows tells a keyword from an assignment.
-_KEYWORD = r"(?:=| +=(?=.*(?:,\n|\n\s*\))|[^\n(]*[,)]|.*\):\s))(?! *(?:=|None\b|\[\]))"
+_KEYWORD = r"(?:=| +=(?=.*(?:,\n|\n\s*\))|[^\n(\[]*[,)]|.*\):\s))(?! *(?:=|None\b|\[\]))"
 #: As a keyword, or a key that is given a value.
 _GIVEN = rf"(?:{_KEYWORD}|{_QUOTE}(?: ?: *[^\s#]|\] *\+?=(?!=)))"
 _ROLE = rf"role{_QUOTE}?\s*(?::|=(?!=))\s*"
@@ -52,6 +52,7 @@ _FIELDS = [path.rpartition(".")[2] for path, role in ROLES.items() if role not i
 _CALLS = [call for api in apis.APIS for call in api.calls]
 _MARKERS = [*caching.MARKER_KEYS, *caching.MARKER_TYPES]
 _SWITCHES = [*caching.SWITCHES, *caching.TOOL_SWITCHES]
+_EVENT = r"(?:(?:chunk|event|part)\w*|\be(?:v|vt)?)"
 _FURTHER_ON = r"(?:(?!\bdef )[\s\S]){0,3000}?"
 _CALLED_BEFORE_RAISE = rf"\w*\({_FURTHER_ON}\braise\b"
 _SYSTEM = r"(?:_(?:prompt|message|instruction)|Prompt|Instruction)"
@@ -63,7 +64,7 @@ TRIGGERS = (
     Trigger(Topic.COUNTS, "message_delta", before=rf"(?:[=(\[{{,]|case(?: \{{.type.:)?)\s*{_QUOTE}"),
     Trigger(Topic.COUNTS, "iter_lines(", after=f"{_FURTHER_ON}usage"),
     Trigger(Topic.COUNTS, "DeltaEvent", before="Message", after=r"\s*[),|]|\(\)|\(usage"),
-    Trigger(Topic.COUNTS, "usage", before=rf"(?:(?:chunk|event|part)\w*|\be(?:v|vt)?)(?:\.|(?:\[|\.get\(|, ?){_QUOTE})"),
+    Trigger(Topic.COUNTS, "usage", before=rf"{_EVENT}(?:\.|(?:\[|\.get\(|, ?){_QUOTE})"),
     Trigger(Topic.COUNTS, "usage", sinks.RECORDER.pattern.removesuffix("usage"), _CALLED_BEFORE_RAISE),
     Trigger(Topic.REQUESTS, ".create", r"(?:essages|ompletions|esponses|_response|batches|super\(\))\s*", r"\b"),
     _words(Topic.REQUESTS, "s.stream", _CALLS, after=r"\("),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from functools import cache
 
 from lint_usage.source.bindings import CHANGES_ITS_OBJECT, PLACE
@@ -10,12 +11,11 @@ from lint_usage.source.outline import Outline, Piece, remembered
 from lint_usage.source.project import Project
 
 _STORED_ON_SELF = re.compile(
-    rf"""self\.{PLACE}
+    rf"""self\.(?=(\w+)){PLACE}
     (?: (?:,[ ]*[\w.]+){{0,8}}\)?[ ]*(?::[^=\n]{{1,200}})?[-+|]?=(?!=) | {CHANGES_ITS_OBJECT}\( )""",
     re.VERBOSE,
 )
 _ASSIGNED = re.compile(r"^[ \t]*(\w+)(?:[ \t]*(?::[^=\n]+)?[+|]?=(?!=)|[.\[,])", re.MULTILINE)
-_FOLLOWS_A_TARGET = re.compile(r"[ \t]*[:+|=]|[.\[,]")
 _MAX_MEANINGS = 6
 _MAX_REEXPORTS = 2
 
@@ -31,10 +31,10 @@ class Meanings:
 
     def _of_member(self, outline: Outline, owner: Piece | None, name: str) -> list[Piece]:
         """What `anything.name` may mean in a class: something in its file, or in one that it imports."""
-        found = _members(outline, name)
+        found = _members(outline).get(name, [])
         if not any(piece.owner is owner for piece in found):
             for there in self._project.imports_defining(outline.file.path, name):
-                named = _members(there, name)
+                named = _members(there).get(name, ())
                 found = found + [one for one in named if one.name == name or name.isupper() or _inherits(owner, one)]
         hooks = [hook for piece in found if piece.owner is owner for hook in self._project.users.overrides(piece)]
         return [*hooks, *found][:_MAX_MEANINGS]
@@ -42,7 +42,7 @@ class Meanings:
     def _of_global(self, outline: Outline, name: str, hops: int = 0) -> list[Piece]:
         if piece := outline.definitions.get(name):
             return [piece]
-        if found := [piece for piece in _members(outline, name) if not piece.owner and piece.kind == "statement"]:
+        if found := _globals(outline).get(name):
             return found
         source = self._project.imports.source(outline.file.path, name) if hops <= _MAX_REEXPORTS else None
         there = self._project.outline(source[0]) if source else None
@@ -51,36 +51,34 @@ class Meanings:
 
 def members_of(cls: Piece, name: str) -> list[Piece]:
     """What gives a class's attribute its value."""
-    return [piece for piece in _members(cls.outline, name) if piece.owner is cls] if name else []
+    return [piece for piece in _members(cls.outline).get(name, ()) if piece.owner is cls] if name else []
 
 
 def _inherits(cls: Piece | None, member: Piece) -> bool:
     return bool(cls and member.owner and member.owner.name in cls.base_names)
 
 
-@remembered
 def _assigned(statement: Piece) -> list[str]:
     if statement.text.lstrip().startswith(("if ", "try:", "with ", "for ")):
         return _ASSIGNED.findall(statement.text)
     return [first[1]] if (first := _ASSIGNED.match(statement.text)) else []
 
 
-def _members(outline: Outline, name: str) -> list[Piece]:
-    """The functions and statements that define a name, and the methods that store it on `self`."""
-    if (_members, name) not in outline.memo:
-        pieces = (_defining(outline, name, offset) for offset in outline.occurrences(name))
-        outline.memo[_members, name] = list(dict.fromkeys(filter(None, pieces)))
-    found: list[Piece] = outline.memo[_members, name]
-    return found
+def _by_name(pieces: Iterable[Piece]) -> dict[str, list[Piece]]:
+    """For each name, the functions and statements that define it, and the methods that store it on `self`."""
+    index: dict[str, list[Piece]] = {}
+    for piece in pieces:
+        names = (piece.name, *_STORED_ON_SELF.findall(piece.text)) if piece.name else _assigned(piece)
+        for name in dict.fromkeys(names):
+            index.setdefault(name, []).append(piece)
+    return index
 
 
-def _defining(outline: Outline, name: str, offset: int) -> Piece | None:
-    text = outline.text
-    if text.endswith("self.", 0, offset):
-        piece = outline.leaf_at(offset) if _STORED_ON_SELF.match(text, offset - len("self.")) else None
-        return piece if piece and piece.name else None
-    if text.endswith("def ", 0, offset):
-        return piece if (piece := outline.leaf_at(offset)) and piece.name == name else None
-    if text[offset - 1 : offset] not in " \t\n" or not _FOLLOWS_A_TARGET.match(text, offset + len(name)):
-        return None
-    return piece if (piece := outline.leaf_at(offset)) and not piece.name and name in _assigned(piece) else None
+@remembered
+def _globals(outline: Outline) -> dict[str, list[Piece]]:
+    return _by_name(outline.statements)
+
+
+@remembered
+def _members(outline: Outline) -> dict[str, list[Piece]]:
+    return _by_name(outline.leaves())
