@@ -9,7 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 from lint_usage.analysis import classes
-from lint_usage.analysis.counts import Source
+from lint_usage.analysis.counts import CACHE_ROLES, Source
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.usage import inherited_dialect, is_usage
 from lint_usage.analysis.values import Claim, Class, Const, Object, known, label
@@ -21,6 +21,7 @@ from lint_usage.providers.dialects import (
     ROLES,
     Dialect,
     Role,
+    guess_role,
     is_within,
 )
 from lint_usage.source.parsing import Site
@@ -54,7 +55,16 @@ def attribute(m: Machine, traits: Traits, source: Source) -> list[Attribution]:
     if guessed and traits.is_test(source.frame.piece.file.path):
         # In a test, usage of no known origin is nearly always made up.
         return [one._replace(confidence=Confidence.LOW) for one in guessed]
-    return guessed
+    return [one for one in guessed if not _is_only_a_spelling(m, traits, source, one.dialect)]
+
+
+def _is_only_a_spelling(m: Machine, traits: Traits, source: Source, dialect: Dialect) -> bool:
+    """`inputTokens` is tried beside other names for the input, in a project that has nothing to do with Bedrock."""
+    own, others = source.names & dialect.fields.keys(), source.names - dialect.fields.keys()
+    if dialect.name != "bedrock" or Role.INPUT not in map(guess_role, others) or traits.mentions_bedrock:
+        return False
+    is_for_another = any(not one.exclusive for one in _named_nearby(m, traits, source))
+    return is_for_another or all(ROLES[name] not in CACHE_ROLES for name in own)
 
 
 def _has_no_cache(m: Machine, source: Source) -> bool:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 Run = Callable[[Mapping[str, bytes], Sequence[str] | None], "Report"]
 
 _MAX_ROUNDS = 24
+_HUGE_FILE = 100_000
 
 
 @dataclass(frozen=True)
@@ -123,8 +124,9 @@ class _Session:
         if not paths:
             return
         old, changed = self.report, set(paths)
-        # A finding that passes through a changed file may live on in another place, which its source leads to.
-        affected = changed.union(*(_sources(finding) for finding in old.findings if _files(finding) & changed))
+        # A finding that passes through a changed file may live on by way of any other file on its trace.
+        touched = (finding for finding in old.findings if _files(finding) & changed)
+        affected = changed.union(*(_worth_checking(finding, old) for finding in touched))
         new = self._run({**self._unsaved, **self.contents}, sorted(affected))
         self.report = replace(
             old,
@@ -142,8 +144,13 @@ def _files(finding: Finding) -> set[str]:
     return {span.path for span in finding.trace}
 
 
-def _sources(finding: Finding) -> set[str]:
-    return {finding.span.path, *(step.span.path for step in finding.related if not step.message.startswith(SAME_FAULT))}
+def _worth_checking(finding: Finding, report: Report) -> set[str]:
+    """A huge file that only repeats the fault is reached from the fault's source, and is costly to start from."""
+    return {finding.span.path} | {
+        step.span.path
+        for step in finding.related
+        if not step.message.startswith(SAME_FAULT) or len(report.sources[step.span.path].text) < _HUGE_FILE
+    }
 
 
 def _likeness(finding: Finding) -> object:

@@ -25,6 +25,8 @@ def forked(work: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
     with open(ends[0], "rb") as reader:
         with open(ends[1], "wb") as writer:
             if not (child := os.fork()):
+                # Else it would wait for ever to write its result, if the parent were killed.
+                reader.close()
                 _serve(work, writer)
         try:
             yield lambda: _receive(reader)

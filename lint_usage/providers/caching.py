@@ -53,6 +53,15 @@ MARKED_BLOCK_TYPES = frozenset({"SystemPromptBlock"})
 #: A keyword that writes the time into the system prompt, and the one that sets its format.
 CLOCK_SWITCHES = {"add_datetime_to_context": "datetime_format", "add_datetime_to_instructions": "datetime_format"}
 
+#: The modules of frameworks for models that cache only at breakpoints, and for those that cache on their own.
+MARKED_MODEL_MODULES = frozenset({"agno.models.anthropic", "agno.models.aws"})
+AUTOMATIC_MODEL_MODULES = frozenset(
+    {
+        *(f"langchain_{name}" for name in ("openai", "google_genai", "google_vertexai", "deepseek", "groq")),
+        *(f"agno.models.{name}" for name in ("openai", "azure", "google", "deepseek", "groq", "openrouter", "litellm")),
+    }
+)
+
 SYSTEM_ROLES = frozenset({"system", "developer"})
 MESSAGE_TYPES = {
     "system": re.compile(r"^(ChatCompletion)?(System|Developer)(Message|Content|Prompt)\w*$"),

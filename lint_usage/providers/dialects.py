@@ -244,6 +244,11 @@ DIALECTS = {dialect.name: dialect for dialect in _TABLE}
 MODEL_DEPENDENT_MODULES = ("strands", "agno")
 MODEL_DEPENDENT_PLACES = ("accumulated_usage", "metrics", "session_metrics")
 
+#: A library's name that projects often give to a module of their own.
+COMMON_MODULE_NAMES = ("agents",)
+#: Code that talks to Bedrock has one of these words somewhere.
+BEDROCK_WORDS = ("edrock", "EDROCK", "boto", "onverse", "strands", "laude_agent", "laude_code")
+
 ROLES = {path: field.role for dialect in _TABLE for path, field in dialect.fields.items()}
 DETAILS_OBJECTS = frozenset(path.partition(".")[0] for path in ROLES if "." in path)
 USAGE_PLACES = frozenset(place for dialect in _TABLE for place in dialect.found_at)

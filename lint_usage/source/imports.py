@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
+from lint_usage.providers.dialects import COMMON_MODULE_NAMES, is_within
 from lint_usage.source.searching import Search
 
 _FROM_IMPORT = Search("from ", r"[\s\\]*([\w.]+)[\s\\]+import[ \t]*(\([^)]*\)|(?:.*\\\r?\n)*.*)")
@@ -93,6 +94,8 @@ class Imports:
         """The dotted names that a file imports from or takes, and the packages around those."""
         found: set[str] = set()
         for module, taken in self._statements(path):
+            if is_within(module, COMMON_MODULE_NAMES) and self._resolve(os.path.dirname(path), module):
+                continue
             found.update(f"{module}.{name}" for name, _ in taken)
             while module:
                 found.add(module)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Set
 from functools import cache, cached_property
 
 from lint_usage.providers import caching
-from lint_usage.providers.dialects import DIALECTS
+from lint_usage.providers.dialects import BEDROCK_WORDS, DIALECTS
 from lint_usage.providers.triggers import around
 from lint_usage.source.programs import program_of
 from lint_usage.source.project import Project
@@ -31,7 +32,7 @@ _CLAUDE_CLIENTS = Search("Anthropic", r"\w*\("), *map(Search, ("api.anthropic.co
 _Searches = tuple[Search, ...]
 
 
-def _importing(modules: set[str]) -> _Searches:
+def _importing(modules: Set[str]) -> _Searches:
     names = "|".join(map(re.escape, sorted(modules)))
     taken = "|".join(re.escape(module).replace(r"\.", " import ") for module in sorted(modules) if "." in module)
     return (
@@ -52,6 +53,11 @@ class Traits:
 
     def _any(self, *searches: Search) -> bool:
         return any(one.is_in(data) for data in map(self._project.data, self._project.paths) for one in searches)
+
+    def _imports_any(self, modules: Set[str]) -> bool:
+        project, searches = self._project, _importing(modules)
+        likely = (path for path in project.paths if any(one.is_in(project.data(path)) for one in searches))
+        return any(not modules.isdisjoint(project.imports.modules(path)) for path in likely)
 
     def is_test(self, path: str) -> bool:
         return bool(_TEST_PATH.search(os.path.relpath(path, self._project.root).replace(os.sep, "/")))
@@ -78,7 +84,7 @@ class Traits:
     @cached_property
     def uses_inclusive_library(self) -> bool:
         """It imports a library whose `input_tokens` holds the whole prompt."""
-        return self._any(*_importing(_INCLUSIVE_INPUT_TOKENS))
+        return self._imports_any(_INCLUSIVE_INPUT_TOKENS)
 
     @cached_property
     def fills_input_tokens(self) -> bool:
@@ -92,12 +98,16 @@ class Traits:
 
     @cached_property
     def calls_claude(self) -> bool:
-        return self._any(*_CLAUDE_CLIENTS)
+        return self._any(*_CLAUDE_CLIENTS) or self._imports_any(caching.MARKED_MODEL_MODULES)
+
+    @cached_property
+    def mentions_bedrock(self) -> bool:
+        return self._any(*map(Search, BEDROCK_WORDS))
 
     @cached_property
     def uses_only_marked_caching(self) -> bool:
         """It calls Anthropic or Bedrock, and no provider that caches on its own."""
-        return self.calls_claude and not self._any(*_importing({*_OTHER_PROVIDERS, "langchain_openai"}))
+        return self.calls_claude and not self._imports_any(_OTHER_PROVIDERS | caching.AUTOMATIC_MODEL_MODULES)
 
     @cached_property
     def uses_litellm(self) -> bool:
@@ -106,7 +116,7 @@ class Traits:
     @cached_property
     def uses_protobuf_gemini(self) -> bool:
         """Google's older SDKs give 0, not None, for a count that is not set."""
-        return self._any(*_importing({"google.generativeai", "vertexai"}))
+        return self._imports_any({"google.generativeai", "vertexai"})
 
     @cached_property
     def accumulates_usage(self) -> bool:

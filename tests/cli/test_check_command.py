@@ -165,3 +165,33 @@ def test_a_named_file_in_another_language_does_not_pass_for_checked(project):
 def test_help_as_a_command(project):
     assert project.run("help", "audit").stdout == project.run("audit", "--help").stdout
     assert "Commands:" in project.run("help").stdout
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only on Linux")
+@pytest.mark.parametrize("mishap", ["os._exit(9)", "1 / 0"])
+def test_a_worker_that_fails_does_not_pass_for_clean(project, mishap):
+    project.write("app.py", "def total(reply):\n    return reply.usage.input_tokens\n")
+    program = f"""
+import os
+from lint_usage.__main__ import run
+from lint_usage.source.project import Project
+
+parent = os.getpid()
+Project.failures = lambda self: [] if os.getpid() == parent else {mishap}
+run()
+"""
+    done = subprocess.run([sys.executable, "-c", program, "--jobs", "2"], capture_output=True, text=True, check=False)
+    assert (done.returncode, "the check is incomplete" in done.stderr) == (2, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only on Linux")
+def test_a_worker_does_not_outlast_a_parent_that_is_killed():
+    program = """
+import os
+from lint_usage.pipeline.forking import forked
+
+with forked(lambda: bytes(10_000_000)):
+    os._exit(0)
+"""
+    # The worker shares the captured pipes, so this returns only once it has ended too.
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60).returncode == 0

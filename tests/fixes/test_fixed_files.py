@@ -8,7 +8,9 @@ from dataclasses import replace
 import pytest
 
 from lint_usage import check
+from lint_usage.fix import fix
 from lint_usage.fixes import fix_files
+from lint_usage.pipeline import projects
 
 SOURCE = """\
 from anthropic.types import Usage
@@ -176,7 +178,7 @@ def test_a_fix_that_does_not_clear_its_finding_is_taken_back(project):
     assert path.read_text() == FIXED + stubborn
 
 
-def test_every_source_of_a_fault_is_checked_again_once_one_is_fixed(project):
+def test_every_source_of_a_fault_is_checked_again_once_one_is_fixed(project, monkeypatch):
     project.write("prices.py", 'def cost(sent, said, rates):\n    return sent * rates["in"] + said * rates["out"]\n')
     caller = """\
 from google import genai
@@ -189,13 +191,10 @@ def ask(rates):
 """
     project.write("priced.py", f"{caller}    return paid\n")
     recorded = project.write("recorded.py", f'{caller}    return paid, {{"output_tokens": said}}\n')
-    asked = []
-
-    def run(unsaved, only):
-        asked.append([os.path.basename(path) for path in only or ()])
-        return check(unsaved=unsaved, only=only)
-
-    outcome = fix_files(run, unsafe=True, write=True)
+    monkeypatch.setattr(projects, "_SMALL_PROJECT", (0, 0))
+    for name in "abc":
+        project.write(f"{name}.py", "")
+    outcome = fix(unsafe=True)
     assert "thoughts_token_count" in recorded.read_text()
-    assert asked[1] == ["priced.py", "prices.py", "recorded.py"]
+    assert outcome.report.findings == check().findings
     assert [os.path.basename(finding.span.path) for finding in outcome.report.findings] == ["prices.py"]

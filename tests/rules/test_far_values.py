@@ -218,3 +218,72 @@ def test_a_caller_with_a_syntax_error_is_reported_and_the_run_ends(project, jobs
         """,
     )
     assert [(item["filename"], item["code"]) for item in project.findings("--jobs", jobs)] == [("screen.py", "LU001")]
+
+
+@each(
+    "files",
+    own_module_named_like_an_sdk={
+        "agents": "def names():\n    return []\n",
+        "app": """
+            from datetime import datetime
+            from agents import names
+            from langchain_anthropic import ChatAnthropic
+            from langchain_core.messages import SystemMessage
+
+            def ask(history):
+                return ChatAnthropic().invoke([SystemMessage(content=f"{names()} at {datetime.now()}"), *history])
+        """,
+    },
+    claude_through_agno={
+        "app": """
+            from agno.agent import Agent
+            from agno.models.aws import Claude
+
+            helper = Agent(model=Claude(), instructions="Help.", add_datetime_to_context=True)
+        """
+    },
+)
+def test_a_clock_is_low_where_only_claude_is_called_and_nothing_is_marked(project, files):
+    project.expect(**files)
+    assert [item["code"] for item in project.findings("--min-confidence", "low")] == ["LU301"]
+
+
+@pytest.mark.parametrize(("client", "mark"), [("httpx", ""), ("boto3", "  # expect: LU102")])
+def test_a_second_spelling_is_bedrocks_only_where_bedrock_is_used(project, client, mark):
+    project.expect(f"""
+        import {client}
+
+        def normalised(usage):
+            return {{"prompt_tokens": usage.get("inputTextTokens") or usage.get("inputTokens") or 0}}{mark}
+    """)
+
+
+def test_a_second_spelling_in_another_providers_adapter_is_not_bedrocks(project):
+    project.expect(
+        gemini_adapter="""
+            def normalised(usage):
+                reused = usage.get("cachedContentTokenCount") or usage.get("cacheReadInputTokens")
+                return {"prompt_tokens": usage.get("promptTokenCount") or usage.get("inputTokens"), "cached": reused}
+        """
+    )
+
+
+def test_two_faults_that_pass_through_one_constructor_keep_their_own_traces(project):
+    adapter = """
+        from shapes import Usage
+
+        def ask(client, question):
+            usage = client.{call}
+            return Usage(prompt_tokens={read})  # expect: LU102
+    """
+    found = project.expect(
+        shapes="""
+            class Usage(dict):
+                def __init__(self, prompt_tokens):
+                    super().__init__(prompt_tokens=prompt_tokens or 0)
+        """,
+        direct=adapter.format(call="messages.create(model='m', messages=question).usage", read="usage.input_tokens"),
+        hosted=adapter.format(call="converse(modelId='m', messages=question)['usage']", read="usage['inputTokens']"),
+    )
+    for item in found:
+        assert {step["filename"] for step in item["related"]} <= {item["filename"], "shapes.py"}
