@@ -81,6 +81,8 @@ def _by_names(m: Machine, traits: Traits, source: Source) -> list[Attribution]:
     holder, names = source.holder, source.names
     if _depends_on_model(traits, source):
         return []
+    if not holder.name and all(reading.through_helper for reading in source.readings):
+        return []  # Each name that a helper tries on an unknown value gets an object of its own, and so says nothing.
     if holder.cls and not _is_wire_class(m, holder.cls, names):
         return []
     if not names <= ROLES.keys() and not is_usage(holder):

@@ -287,3 +287,16 @@ def test_two_faults_that_pass_through_one_constructor_keep_their_own_traces(proj
     )
     for item in found:
         assert {step["filename"] for step in item["related"]} <= {item["filename"], "shapes.py"}
+
+
+def test_the_names_that_a_helper_tries_on_an_unknown_value_give_no_dialect(project):
+    project.expect("""
+        def first(usage, *names):
+            for name in names:
+                if value := usage.get(name):
+                    return value
+
+        def normalised(reply, saved):
+            usage = reply.usage if saved is None else type(saved)
+            return {"prompt_tokens": first(usage, "promptTokenCount", "inputTokens")}
+    """)
