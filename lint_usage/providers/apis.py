@@ -85,6 +85,11 @@ WRAPPING_STEPS = frozenset({"with_raw_response", "with_streaming_response", "wit
 NOT_REQUESTS = frozenset({"threads", "count_tokens"})
 #: A request names one of these. `messages.create(body=..., to=...)` sends a text message.
 REQUEST_KEYS = frozenset({"model", "modelId", "messages", "max_tokens", "contents", "input", "system_prompt", "config"})
+#: Where a request to Gemini sets how much the model may think.
+THINKING_BUDGETS = (
+    ("config", "thinking_config", "thinking_budget"),
+    ("generationConfig", "thinkingConfig", "thinkingBudget"),
+)
 BODY_KEYS = frozenset({"messages", "contents"})
 HTTP_CALLS = frozenset({"post", "request", "stream", "Request", "build_request", "connect_sse", "aconnect_sse"})
 

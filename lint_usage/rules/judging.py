@@ -209,7 +209,7 @@ def miscount(dialect: Dialect, reported: Mapping[str, int], actual: Iterable[str
     return Miscount(dialect.vendor, {kind: n for kind, n in reported.items() if n}, dict.fromkeys(actual, 1))
 
 
-def sample_note(wrong: Miscount, verb: str = "gives") -> str:
+def sample_note(wrong: Miscount, verb: str = "gives", latent: bool = False) -> str:
     """The size of the error on a sample request, from the formula that the code computes."""
     differs = [kind for kind in _SAMPLE if wrong.reported.get(kind, 0) != wrong.actual.get(kind, 0)]
     shown = [kind for kind in _SAMPLE if kind in differs or (kind in "URO" and kind in wrong.actual)]
@@ -218,7 +218,8 @@ def sample_note(wrong: Miscount, verb: str = "gives") -> str:
     reported, actual = wrong.over({kind: _SAMPLE[kind] for kind in shown})
     request = listed(f"{_SAMPLE[kind]} {_SAMPLE_NAMES[kind]}" for kind in shown)
     clamped = " (0 if clamped)" if reported < 0 else ""
-    return f"with {request} tokens this {verb} {reported}{clamped}, not {actual}"
+    later = "right until caching is turned on; then, " if latent else ""
+    return f"{later}with {request} tokens this {verb} {reported}{clamped}, not {actual}"
 
 
 def _where_made(one: Judged[Fact]) -> Judged[Fact]:
@@ -249,14 +250,13 @@ def count_problem(
     error = miscount(one.dialect, one.kinds, {*(kind for kind, n in one.kinds.items() if n > 0), *wrong})
     latent = fault == "cache" and one.dialect.exclusive and not is_cached(ev, one.source)
     key = one.added.get(Role.OUTPUT if fault == "thinking" else Role.INPUT) or one.formula.terms[0].readings[0]
-    note = sample_note(error, verb)
     return Problem(
         one.fact.site,
         min(one.attribution.confidence, at_most) if is_run else None,
         message,
         advice,
         trace(one.attribution, key),
-        f"right until caching is turned on; then, {note}" if latent else note,
+        sample_note(error, verb, latent),
         error,
         latent,
         (one.source, fault),

@@ -300,3 +300,42 @@ def test_the_names_that_a_helper_tries_on_an_unknown_value_give_no_dialect(proje
             usage = reply.usage if saved is None else type(saved)
             return {"prompt_tokens": first(usage, "promptTokenCount", "inputTokens")}
     """)
+
+
+@pytest.mark.parametrize(
+    ("thinking", "confidence"),
+    [("Thinking(thinking_budget=0)", "low"), ("Thinking(thinking_budget=0) if quick else None", "high")],
+)
+def test_thinking_that_is_always_off_is_not_missed(project, thinking, confidence):
+    source = f"""
+        from google.genai.types import GenerateContentConfig, ThinkingConfig as Thinking
+
+        def ask(client, question, quick):
+            config = GenerateContentConfig(thinking_config={thinking})
+            usage = client.models.generate_content(model="m", contents=question, config=config).usage_metadata
+            return {{"output_tokens": usage.candidates_token_count}}
+    """
+    assert confidences(project, source, "LU108") == [confidence]
+
+
+def test_a_users_id_beside_other_short_values_splits_no_shared_text(project):
+    source = """
+        def greet(user_id, locale, history):
+            return send(f"Serving {user_id} in {locale}.", history)
+    """
+    assert confidences(project, joined(SENDING, source), "LU305") == ["low"]
+
+
+@pytest.mark.parametrize(
+    ("total", "note"), [("", "right until caching is turned on"), ("usage['totalTokens']", "the count is whole")]
+)
+def test_the_note_on_dropped_cache_counts_says_what_is_lost(project, total, note):
+    project.write(
+        "app.py",
+        f"""
+        def ask(client, request, ledger):
+            usage = client.converse(modelId="m", **request)["usage"]
+            ledger.add_row(usage["inputTokens"], usage["outputTokens"], {total})
+        """,
+    )
+    assert f"= {note}" in project.run("check").output

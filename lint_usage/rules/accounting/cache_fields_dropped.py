@@ -114,8 +114,8 @@ def _dropped(
         f"input and output tokens are {'logged' if only_logged else 'kept'} without {judging.kind_names(missing)}",
         f"carry {judging.field_names(dialect, missing)} along with them",
         judging.trace(attribution, reading),
-        judging.sample_note(error, "keeps")
-        if error
+        judging.sample_note(error, "keeps", latent)
+        if error and Role.TOTAL not in leaving
         else "the count is whole, but cannot be priced without the breakdown",
         error,
         latent and dialect.exclusive,

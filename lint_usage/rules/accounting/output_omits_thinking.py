@@ -2,7 +2,8 @@
 
 ## What it finds
 `candidates_token_count` stored as the output count, or used in a total or a cost, without `thoughts_token_count`. It
-leaves alone code that keeps the thinking in a field of its own, as long as every total holds it.
+leaves alone code that keeps the thinking in a field of its own, as long as every total holds it. It is low confidence
+when the request always sets a thinking budget of 0.
 
 ## Why it matters
 Gemini bills thinking as output but reports it apart. On a thinking model it is often most of the output.
@@ -31,11 +32,23 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from lint_usage.analysis.counts import Source
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Escape, Sum
+from lint_usage.analysis.values import MISSING, Const, Mutable, Value, options
+from lint_usage.finding import Confidence
+from lint_usage.providers.apis import THINKING_BUDGETS
 from lint_usage.providers.dialects import Role, guess_role
 from lint_usage.rules.accounting.cost_misprices_cache import is_money
-from lint_usage.rules.judging import Judged, count_problem, field_names, is_amended, is_tested_for_zero, judged
+from lint_usage.rules.judging import (
+    Judged,
+    count_problem,
+    field_names,
+    is_amended,
+    is_tested_for_zero,
+    judged,
+    reply_of,
+)
 from lint_usage.rules.problem import Problem
 from lint_usage.rules.slots import final_slots, neighbours
 
@@ -69,4 +82,20 @@ def _lacks_thinking(one: Judged[Any]) -> bool:
 
 def _problem(ev: Evaluation, one: Judged[Any], what: str, verb: str) -> Problem:
     advice = f"add {field_names(one.dialect, 'T')}, which is billed as output"
-    return count_problem(ev, one, f"{what} leaves out thinking tokens", advice, "T", verb=verb, fault="thinking")
+    at_most = Confidence.LOW if _turns_thinking_off(one.source) else Confidence.HIGH
+    message = f"{what} leaves out thinking tokens"
+    return count_problem(ev, one, message, advice, "T", verb=verb, at_most=at_most, fault="thinking")
+
+
+def _turns_thinking_off(source: Source) -> bool:
+    """The request is in sight, and has a thinking budget of 0 on every path."""
+    reply = reply_of(source)
+    sent = reply.options if reply else None
+    return sent is not None and any(_is_zero_at(sent, path) for path in THINKING_BUDGETS)
+
+
+def _is_zero_at(value: Value, path: tuple[str, ...]) -> bool:
+    if not path:
+        return all(type(one) is Const and one.value == 0 for one in options(value))
+    inner = (one.fields.get(path[0], MISSING) if isinstance(one, Mutable) else MISSING for one in options(value))
+    return all(_is_zero_at(one, path[1:]) for one in inner)

@@ -64,4 +64,4 @@ def _splits_shared_text(landing: Landing) -> bool:
     if end is None:
         return False
     start = max((index + 1 for index in marked if index < landing.position), default=0)
-    return any(block.open or block.size >= _SHARED_TEXT for block in layout[start : end + 1])
+    return any(block.may_be_long or block.size >= _SHARED_TEXT for block in layout[start : end + 1])
