@@ -11,7 +11,7 @@ import pickle
 import re
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import BufferedReader
 from typing import Any, BinaryIO, NoReturn, TypeVar
 
@@ -31,8 +31,10 @@ def forked(work: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
         try:
             yield lambda: _receive(reader)
         finally:
-            os.kill(child, signal.SIGKILL)
-            os.waitpid(child, 0)
+            # It is gone already if the program that uses us ignores SIGCHLD.
+            with suppress(ProcessLookupError, ChildProcessError):
+                os.kill(child, signal.SIGKILL)
+                os.waitpid(child, 0)
 
 
 def _serve(work: Callable[[], object], writer: BinaryIO) -> NoReturn:

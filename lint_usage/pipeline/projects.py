@@ -19,6 +19,7 @@ from lint_usage.source.screen import Screen
 #: Up to this many files and bytes, to check them all costs little more than to work out which matter, and misses none.
 _SMALL_PROJECT = 500, 5_000_000
 _MANY_FILES = 100
+#: A file with one of these has a seed, whatever the search finds.
 _SURE = Topic.COUNTS | Topic.REQUESTS | Topic.MARKERS
 
 
