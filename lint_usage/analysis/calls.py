@@ -172,6 +172,7 @@ def _construct(m: Machine, cls: Class, args: Arguments) -> Value:
 
 
 def _keeps_keywords(m: Machine, initialiser: Piece) -> bool:
+    """Whether to take it that a constructor stores its keywords under their own names, and not run it."""
     return classes.is_long(initialiser) or (m.frame.name == "__init__" and classes.only_hands_on(m, initialiser))
 
 

@@ -42,10 +42,8 @@ _DENIALS = frozenset({cst.NotIn, cst.NotEqual, cst.IsNot})
 
 def _claimed(kind: str, subject: Value, other: Value = UNKNOWN, truth: bool | None = None) -> Condition:
     # A named tuple's own constructor is written in Python.
-    holds, fails = (
-        tuple.__new__(Claim, (kind, subject, other, True)),
-        tuple.__new__(Claim, (kind, subject, other, False)),
-    )
+    holds = tuple.__new__(Claim, (kind, subject, other, True))
+    fails = tuple.__new__(Claim, (kind, subject, other, False))
     return Condition(truth, (holds,), (fails,))
 
 

@@ -205,7 +205,7 @@ def _named_change(value: Object) -> Changing | None:
     links = [link for link in value.lineage() if link.name != RESULT and not link.name.startswith("[")]
     while links and links[0].name in ("split", "strip", "title", "lower", "upper", "capitalize", "hex"):
         links.pop(0)
-    if not links or not links[0].name.lower().rstrip("_").endswith(("id", "name", "email")):
+    if not links or not links[0].name.lower().rstrip("_").endswith(changing.VALUE_ENDINGS):
         return None
     site = next((link.site for link in links if link.site), None)
     if not site or links[0].is_global or links[0].name.isupper():

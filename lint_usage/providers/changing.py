@@ -69,4 +69,6 @@ USER_VALUE = re.compile(
     r"(?:^|_)(?:user|customer|member|session|conversation|thread)_?(?:id|name|email|(?:first|full|display)_name)$",
     re.IGNORECASE,
 )
+#: Each name that those two patterns match ends in one of these, which is quicker to test.
+VALUE_ENDINGS = ("id", "name", "email")
 USER = re.compile(r"^_?(?:current_)?user(?:_(?:permissions|roles?|scopes|tier|plan))?$", re.IGNORECASE)
