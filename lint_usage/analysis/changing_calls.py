@@ -30,8 +30,6 @@ from lint_usage.analysis.values import (
 from lint_usage.providers import changing
 from lint_usage.providers.dialects import is_within
 
-_DECIMAL = re.compile(r"\d{1,20}(?:\.\d+)?(?:e-\d+)?")
-
 #: `os.walk` enters the folders in the order in which the loop leaves its list of them.
 _SORTS_FOLDERS = re.compile(r"(?:dir|folder)\w*(?:\.sort\(|\[:\] = sorted\()")
 

@@ -32,7 +32,7 @@ def seeds_near(roots: Roots, paths: Iterable[str]) -> Iterator[Piece]:
         outline = roots.project.outline(path) if roots.may_matter(path) else None
         pieces = [piece for piece in outline.leaves() if not piece.is_import] if outline else []
         for_counts = (seed for piece in pieces for seed in _for_counts(roots, piece))
-        for_prompts = (seed for seed in _for_changes(roots, pieces) if roots.screen.topics(seed) & ~Topic.COUNTS)
+        for_prompts = (seed for seed in _for_changes(roots, path, pieces) if roots.screen.topics(seed) & ~Topic.COUNTS)
         yield from filter(roots.screen.topics, (*pieces, *for_counts, *for_prompts, *_for_markers(roots, pieces)))
 
 
@@ -65,11 +65,12 @@ def _for_counts(roots: Roots, piece: Piece) -> Iterator[Piece]:
                 yield callee
 
 
-def _for_changes(roots: Roots, pieces: list[Piece]) -> Iterator[Piece]:
+def _for_changes(roots: Roots, path: str, pieces: list[Piece]) -> Iterator[Piece]:
     """The prompts that a changing value may reach from some pieces: up through callers, then down into a callee."""
     screen = roots.screen
+    place = os.path.relpath(path, roots.project.root)
     for piece in pieces:
-        named = f"{piece.qualified_name} {os.path.relpath(piece.file.path, roots.project.root)}".lower()
+        named = f"{piece.qualified_name} {place}".lower()
         if ("prompt" in named or "template" in named) and piece.search(_BUILDS_TEXT):
             yield from _callers(roots, piece)
     level, seen = pieces, set(pieces)

@@ -19,8 +19,6 @@ from lint_usage.source.screen import Screen
 #: Up to this many files and bytes, to check them all costs little more than to work out which matter, and misses none.
 _SMALL_PROJECT = 500, 5_000_000
 _MANY_FILES = 100
-#: A file with one of these has a seed, whatever the search finds.
-_SURE = Topic.COUNTS | Topic.REQUESTS | Topic.MARKERS
 
 
 @workers.rare_collections()
@@ -47,7 +45,7 @@ def _focus(roots: Roots, files: list[str], settings: Settings) -> list[str]:
         return {seed.key for seed in seeds_near(roots, files)}, imports.index
 
     hits = (hit for path in filter(roots.is_triggered, files) for hit in roots.screen.hits(path))
-    will_evaluate = any(topic & _SURE for _, topic in hits)
+    will_evaluate = any(topic & Topic.SURE for _, topic in hits)
     seeds, imports.index = workers.while_importing(search, settings) if will_evaluate else search()
     return roots.focus(seeds)
 

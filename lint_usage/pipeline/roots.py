@@ -72,7 +72,7 @@ class Roots:
 
     def _is_promising(self, piece: Piece) -> bool:
         """A piece that only has a prompt or tools in it is of interest if something that changes may get there."""
-        if not self._shortcuts or self.screen.topics(piece) & ~(Topic.PROMPTS | Topic.TOOLS):
+        if not self._shortcuts or self.screen.topics(piece) & Topic.SURE:
             return True
         hits = self.screen.hits_in(piece)
         if len(hits) > _MAX_TRACED_HITS:

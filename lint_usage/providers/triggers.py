@@ -17,6 +17,8 @@ class Topic:
     """Bits of a plain number, since an `enum.Flag` takes a microsecond for each operation."""
 
     COUNTS, REQUESTS, MARKERS, PROMPTS, TOOLS = 1, 2, 4, 8, 16
+    #: A piece with one of these is evaluated, whether or not anything that changes is near.
+    SURE = COUNTS | REQUESTS | MARKERS
 
 
 class Trigger(NamedTuple):

@@ -90,6 +90,7 @@ def _used(piece: Piece, extents: list[Extent]) -> Iterator[Name]:
 
 
 def leads_from(piece: Piece, extents: list[Extent]) -> Leads:
+    """Adds to `extents` each statement that it follows a name back to."""
     parameters, local_names = parameters_of(piece), bindings_of(piece).locals
     given: set[str] = set()
     elsewhere: list[Name] = []

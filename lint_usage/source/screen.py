@@ -11,18 +11,18 @@ from lint_usage.providers.triggers import SET_DISPLAY, SOURCE_WORDS, TOPIC_WORDS
 from lint_usage.source.outline import Outline, Piece
 from lint_usage.source.project import Project
 from lint_usage.source.scent import Scent
-from lint_usage.source.searching import Search, find, holds_any, narrow
+from lint_usage.source.searching import Search, holds, holds_any
 
 _LOOK_BEHIND = 40
 _WORD = re.compile(rb"\w+")
 
 
-class _Needle:
+class _Needle(Search):
     """The triggers that share a needle. One search finds the places where any of them may stand."""
 
     def __init__(self, triggers: list[Trigger]) -> None:
-        self._triggers, self.word = triggers, narrow(triggers[0].needle)
-        self._search = Search(triggers[0].needle, "|".join(trigger.after for trigger in triggers))
+        super().__init__(triggers[0].needle, "|".join(trigger.after for trigger in triggers))
+        self._triggers = triggers
 
     @cached_property
     def _patterns(self) -> list[tuple[int, re.Pattern[bytes], re.Pattern[bytes] | None]]:
@@ -32,7 +32,7 @@ class _Needle:
         ]
 
     def hits(self, data: bytes) -> Iterator[tuple[int, int]]:
-        for match in self._search.matches(data):
+        for match in self.matches(data):
             start = match.start()
             for topic, after, before in self._patterns:
                 if after.match(data, start + len(self.word)):
@@ -61,7 +61,7 @@ class Screen:
         """Where a file's trigger words are."""
         if path not in self._hits:
             data = self.project.file(path).searchable
-            self._hits[path] = [hit for one in self._needles if find(data, one.word) >= 0 for hit in one.hits(data)]
+            self._hits[path] = [hit for one in self._needles if holds(data, one.word) for hit in one.hits(data)]
         return self._hits[path]
 
     def triggered(self, outline: Outline) -> dict[Piece, int]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from importlib import import_module
 
 # It has no wheels for Python 3.15, and users should not need a compiler.
@@ -24,7 +25,7 @@ def holds(data: bytes, word: bytes) -> bool:
 
 
 def holds_any(data: bytes, words: tuple[bytes, ...]) -> bool:
-    return any(find(data, word) >= 0 for word in words)
+    return any(holds(data, word) for word in words)
 
 
 def offsets(data: bytes, word: bytes) -> Iterator[int]:
@@ -38,18 +39,16 @@ class Search:
     """A word, and a pattern for what follows it. That may look behind too."""
 
     def __init__(self, word: str, after: str = "") -> None:
-        self._word, self._after = narrow(word), after
-        self._pattern: re.Pattern[bytes] | None = None
+        self.word, self._after = narrow(word), after
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[bytes]:
+        return re.compile(re.escape(self.word) + f"(?:{self._after})".encode())
 
     def matches(self, data: bytes) -> Iterator[re.Match[bytes]]:
-        word, offset = self._word, find(data, self._word)
-        if offset >= 0:
-            self._pattern = self._pattern or re.compile(re.escape(word) + f"(?:{self._after})".encode())
-            match_at = self._pattern.match
-            while offset >= 0:
-                if match := match_at(data, offset):
-                    yield match
-                offset = find(data, word, offset + 1)
+        for offset in offsets(data, self.word):
+            if match := self._pattern.match(data, offset):
+                yield match
 
     def is_in(self, data: bytes) -> bool:
         return any(self.matches(data))

@@ -41,6 +41,7 @@ class Users:
         self._project = project
         self.of = cache(lambda piece, name: list(self._search(piece, name, self._reaching(piece, name))))
         self.first = cache(self._first)
+        self.anywhere = cache(self._anywhere)
         self.constructing = cache(self._constructing)
         self.overrides = cache(self._overrides)
         self.only_method = cache(self._only_method)
@@ -54,7 +55,7 @@ class Users:
         users = self._search(cls, cls.name, self._reaching(cls, call))
         return list(islice((user for user in users if call in user.text), _FIRST_CONSTRUCTORS))
 
-    def anywhere(self, method: Piece) -> list[Piece]:
+    def _anywhere(self, method: Piece) -> list[Piece]:
         """The first callers of a method, in files that need not import its class. It searches the whole project."""
         call = f".{method.name}(".encode()
         calling = (path for path in self._project.paths if holds(self._project.data(path), call))

@@ -8,7 +8,6 @@ from dataclasses import replace
 import pytest
 
 from lint_usage import check
-from lint_usage.fix import fix
 from lint_usage.fixes import fix_files
 from lint_usage.pipeline import projects
 
@@ -194,7 +193,15 @@ def ask(rates):
     monkeypatch.setattr(projects, "_SMALL_PROJECT", (0, 0))
     for name in "abc":
         project.write(f"{name}.py", "")
-    outcome = fix(unsafe=True)
+    asked = []
+
+    def run(unsaved, only):
+        asked.append([os.path.basename(path) for path in only or ()])
+        return check(unsaved=unsaved, only=only)
+
+    outcome = fix_files(run, unsafe=True, write=True)
     assert "thoughts_token_count" in recorded.read_text()
+    # priced.py has a finding of its own, and is reached as a caller of prices.py.
+    assert asked[1] == ["prices.py", "recorded.py"]
     assert outcome.report.findings == check().findings
     assert [os.path.basename(finding.span.path) for finding in outcome.report.findings] == ["prices.py"]

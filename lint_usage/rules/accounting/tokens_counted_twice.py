@@ -59,9 +59,7 @@ from lint_usage.rules.slots import final_slots, neighbours
 
 
 def check(ev: Evaluation) -> Iterator[Problem]:
-    for one in judged(ev, (fact for fact in ev.facts(Sum) if not fact.unknown)):
-        one = replace(one)  # Other rules share it, and its kinds are about to be changed.
-        _count_both_spellings(one)
+    for one in map(_with_both_spellings, judged(ev, (fact for fact in ev.facts(Sum) if not fact.unknown))):
         twice = "".join(kind for kind, role in ROLE_OF_KIND.items() if one.kinds[kind] > 1 and role in one.added)
         if twice and not one.formula.priced and not is_amended(one, twice):
             extra = listed(one.added[ROLE_OF_KIND[kind]].field for kind in twice)
@@ -82,14 +80,16 @@ def check(ev: Evaluation) -> Iterator[Problem]:
             yield replace(problem, miscount=error, note=sample_note(error, "adds up to"))
 
 
-def _count_both_spellings(one: Judged[Sum]) -> None:
+def _with_both_spellings(one: Judged[Sum]) -> Judged[Sum]:
     """Anthropic's flat cache-write count and its split by lifetime, added in one expression."""
     fields = {
         r.field for count in one.fact.operands if len(count.bare) < 2 for r in count.readings() if r.role is Role.WRITE
     }
     is_literal = len(one.fact.operands) == len(one.formula.terms) and "sum(" not in one.fact.site.code
     if len(fields) > 1 and sum("W" in one.dialect.fields[f].kinds for f in fields if f in one.dialect.fields) > 1:
+        one = replace(one)  # Other rules share the original.
         one.kinds["W"] += is_literal and all(len(term.readings) == 1 for term in one.formula.terms)
+    return one
 
 
 def _keeps_apart(slot: Slot) -> str | None:
