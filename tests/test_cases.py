@@ -3,6 +3,8 @@
 import ast
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -77,3 +79,11 @@ def test_a_file_gets_the_same_findings_alone_as_in_a_whole_run(project, side, mo
         name = path.relative_to(project.root).as_posix()
         passing_through = [item for item in whole if name in {step["filename"] for step in (item, *item["related"])}]
         assert project.findings(name) == passing_through
+
+
+@pytest.mark.parametrize("command", [("check", "--output-format", "json"), ("check", "--diff", "--unsafe-fixes")])
+def test_the_program_with_its_lean_libcst_agrees_with_the_library(project, command):
+    shutil.copytree(CASES, project.root / "cases")
+    project.write("broken.py", "def total(usage:\n    return usage.input_tokens\n")
+    done = subprocess.run([sys.executable, "-m", "lint_usage", *command], capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stdout) == (1, project.run(*command).stdout)

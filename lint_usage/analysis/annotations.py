@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 
 import libcst as cst
+from libcst.native import parse_expression
 
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import lookup
@@ -81,7 +82,7 @@ def _leaves(m: Machine, node: cst.BaseExpression, container: str) -> Iterator[tu
             yield from _leaves(m, argument, container if outer in _TRANSPARENT else f"{container}{outer}")
     elif isinstance(node, cst.SimpleString):
         try:
-            quoted = cst.parse_expression(node.raw_value.strip())
+            quoted = parse_expression(node.raw_value.strip())
         except Exception:  # A quoted annotation can be any text.
             return
         yield from _leaves(m, quoted, container)

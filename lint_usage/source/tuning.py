@@ -12,6 +12,7 @@ from typing import Any
 
 import libcst as cst
 from libcst._nodes.internal import CodegenState
+from libcst.native import parse_module
 
 from lint_usage.source import lexing
 
@@ -60,11 +61,11 @@ def parse(code: str) -> tuple[cst.Module, str]:
         code = re.sub(r"(?<!\\)\n\f", "\n\n", code)
     token = _is_parsing.set(True)
     try:
-        return cst.parse_module(code), code
+        return parse_module(code), code
     except cst.ParserSyntaxError:
         if (shortened := _with_short_runs(code)) == code:
             raise
-        return cst.parse_module(shortened), shortened
+        return parse_module(shortened), shortened
     finally:
         _is_parsing.reset(token)
 
