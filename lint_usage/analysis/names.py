@@ -132,7 +132,8 @@ def _is_steady_table(m: Machine, piece: Piece) -> bool:
 
 def _only_import(m: Machine, piece: Piece, name: str) -> tuple[str, str] | None:
     """The module and the name there, if a statement just imports a name. Then it need not be parsed."""
-    is_plain = piece.is_import or (piece.text.startswith("if TYPE_CHECKING:") and "\nelse:" not in piece.text)
+    is_guarded = piece.text.startswith(("if TYPE_CHECKING:", "try:")) and "\nelse:" not in piece.text
+    is_plain = piece.is_import or (is_guarded and not re.search(rf"\n\s+{name}\b[^\n]*=", piece.text))
     taken = m.project.imports.names(piece.file.path).get(name) if is_plain else None
     return taken if taken and f"from {taken[0]} import" in piece.text else None
 

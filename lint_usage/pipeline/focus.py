@@ -59,8 +59,8 @@ def _for_counts(roots: Roots, piece: Piece) -> Iterator[Piece]:
     if piece.kind != "class" and (computes_with(piece, "") or topics & Topic.COUNTS):
         for callee in _callees(roots, piece):
             if callee.kind == "class" and topics & Topic.COUNTS and "_tokens" in callee.text:
-                users = users_of(roots.project, callee)
-                yield from (u for u in users if len(users) <= _MAX_USERS and computes_with(u, ""))
+                users = first_users_of(roots.project, callee)
+                yield from (u for u in users if len(users) < _MAX_USERS and computes_with(u, ""))
             elif roots.screen.topics(callee) & Topic.COUNTS:
                 yield callee
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from itertools import accumulate
 
 from lint_usage.finding import Confidence, Finding, Span
 from lint_usage.pipeline import workers
@@ -54,7 +55,8 @@ def _is_cheap_to_check_all(roots: Roots, files: list[str]) -> bool:
     if not any(map(roots.is_on_topic, files)):
         return False
     project, (most_files, most_bytes) = roots.project, _SMALL_PROJECT
-    is_small = len(project.paths) <= most_files and sum(len(project.data(path)) for path in project.paths) <= most_bytes
+    sizes = accumulate(len(project.data(path)) for path in project.paths)
+    is_small = len(project.paths) <= most_files and all(size <= most_bytes for size in sizes)
     return is_small or len(project.paths) <= 2 * len(files)
 
 

@@ -37,6 +37,8 @@ _PLAIN_DECORATOR = re.compile(r"\n\n[ \t]*@\w")
 _INLINE_BODY = re.compile(r"(?:[ \t]|\\\n)*(?P<line>[^\s#])")
 #: Python allows 100 levels. A body that is further in stays in one piece, which bounds our recursion.
 _DEEPEST_INDENT = 200
+#: A package may declare a thousand names in one block, and to look one up should not run them all.
+_LONG_GUARD = 5000
 
 Kind = Literal["def", "class", "statement"]
 Subject = TypeVar("Subject", bound="Piece | Outline")
@@ -282,5 +284,7 @@ class Outline:
 
     def _guards_definitions(self, start: int, end: int) -> bool:
         """Whether this is an `if` or `try` around definitions, which then count as if they stood alone."""
+        if end - start > _LONG_GUARD and self.text.startswith("if TYPE_CHECKING:", start):
+            return self.text.find("\nelse:", start, end) < 0
         inner = _INNER_DEFINITION.finditer(self.text, start, end) if _BRANCHING.match(self.text, start) else ()
         return any(not self.in_long_string(definition.start()) for definition in inner)
