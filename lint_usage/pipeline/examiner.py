@@ -13,7 +13,7 @@ from lint_usage.analysis.values import Object, Value, reachable
 from lint_usage.finding import Confidence
 from lint_usage.pipeline import drafting
 from lint_usage.pipeline.results import Results
-from lint_usage.pipeline.roots import MAX_SUPPLIER_SIZE, Roots
+from lint_usage.pipeline.roots import MAX_SUPPLIER_SIZE, Roots, Task
 from lint_usage.providers.dialects import Role
 from lint_usage.providers.triggers import Topic
 from lint_usage.rules.problem import Problem
@@ -46,14 +46,13 @@ class Examiner:
         self._traits = Traits(self._project)
         self._done: dict[tuple[Piece, Via], Opened] = {}
 
-    def examine(self, path: str) -> Results:
-        """Everything that starts from one file."""
+    def examine(self, task: Task) -> Results:
         results = Results()
         if not self._settings.shortcuts:
-            self._parse_whole(path)
+            self._parse_whole(task.path)
         while True:
             try:
-                self._climb(self._roots.seeds(path), results)
+                self._climb(self._roots.seeds(task), results)
             except BadCut as cut:
                 if not self._parse_whole(cut.piece.file.path):
                     self._project.give_up(cut.piece.file.path, cut.piece.file.unreadable("cannot parse the file"))

@@ -13,9 +13,10 @@ import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from io import BufferedReader
-from typing import Any, BinaryIO, NoReturn, TypeVar
+from typing import Any, BinaryIO, Generic, NoReturn, TypeVar
 
 Result = TypeVar("Result")
+Task = TypeVar("Task")
 
 
 @contextmanager
@@ -60,29 +61,29 @@ def _receive(reader: BufferedReader) -> Any:
     return outcome
 
 
-class Tasks:
-    """Files that forked processes share out. In a race one may be taken twice, but none is lost."""
+class Shared(Generic[Task]):
+    """Tasks that forked processes share out. In a race one may be taken twice, but none is lost."""
 
-    def __init__(self, paths: list[str]) -> None:
-        self._paths, self._taken, self._reported = paths, mmap.mmap(-1, len(paths)), 0
+    def __init__(self, tasks: list[Task]) -> None:
+        self._tasks, self._taken, self._reported = tasks, mmap.mmap(-1, len(tasks)), 0
 
-    def __enter__(self) -> Tasks:
+    def __enter__(self) -> Shared[Task]:
         return self
 
     def __exit__(self, *_: object) -> None:
         """Whoever is still at work, as after Ctrl-C, finds nothing more to do."""
-        self._taken[:] = b"\1" * len(self._paths)
+        self._taken[:] = b"\1" * len(self._tasks)
 
     def newly_taken(self) -> int:
         before, self._reported = self._reported, self._taken[:].count(1)
         return self._reported - before
 
-    def take_from(self, index: int) -> Iterator[str]:
+    def take_from(self, index: int) -> Iterator[Task]:
         """Go on in order as far as possible, and then from the middle of the longest stretch that is left."""
         while True:
-            while index < len(self._paths) and not self._taken[index]:
+            while index < len(self._tasks) and not self._taken[index]:
                 self._taken[index] = 1
-                yield self._paths[index]
+                yield self._tasks[index]
                 index += 1
             if not (left := [stretch.span() for stretch in re.finditer(b"\0+", self._taken[:])]):
                 return

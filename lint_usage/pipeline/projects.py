@@ -9,8 +9,8 @@ from itertools import accumulate
 from lint_usage.finding import Confidence, Finding, Span
 from lint_usage.pipeline import workers
 from lint_usage.pipeline.focus import seeds_near
-from lint_usage.pipeline.results import PieceKey, Sighting
-from lint_usage.pipeline.roots import Roots
+from lint_usage.pipeline.results import Sighting
+from lint_usage.pipeline.roots import Roots, Task
 from lint_usage.providers.triggers import Topic
 from lint_usage.rules import RULES
 from lint_usage.settings import Settings
@@ -30,7 +30,8 @@ def check_project(
     roots = Roots(Screen(project, settings.wrappers.last_steps), settings.shortcuts)
     is_whole = not settings.shortcuts or len(files) > _MANY_FILES or _is_cheap_to_check_all(roots, files)
     is_whole = is_whole or any(map(roots.is_generated, files))
-    results = workers.examine(roots, project.paths if is_whole else _focus(roots, files, settings), settings, progress)
+    tasks = list(map(Task, project.paths)) if is_whole else _focus(roots, files, settings)
+    results = workers.examine(roots, tasks, settings, progress)
     wanted = set(files)
     unreadable = [
         _unreadable(span, cause, project.root) for span, cause in results.failures if "LU001" in settings.codes
@@ -39,16 +40,16 @@ def check_project(
     return findings, sorted(sighting for sighting in results.sightings if sighting.span.path in wanted)
 
 
-def _focus(roots: Roots, files: list[str], settings: Settings) -> list[str]:
+def _focus(roots: Roots, files: list[str], settings: Settings) -> list[Task]:
     imports = roots.project.imports
 
-    def search() -> tuple[set[PieceKey], dict[bytes, list[str]]]:
-        return {seed.key for seed in seeds_near(roots, files)}, imports.index
+    def search() -> tuple[list[Task], dict[bytes, list[str]]]:
+        return sorted({Task(*seed.key) for seed in seeds_near(roots, files)}), imports.index
 
     hits = (hit for path in filter(roots.is_triggered, files) for hit in roots.screen.hits(path))
     will_evaluate = any(topic & Topic.SURE for _, topic in hits)
-    seeds, imports.index = workers.while_importing(search, settings) if will_evaluate else search()
-    return roots.focus(seeds)
+    tasks, imports.index = workers.while_importing(search, settings) if will_evaluate else search()
+    return tasks
 
 
 def _is_cheap_to_check_all(roots: Roots, files: list[str]) -> bool:

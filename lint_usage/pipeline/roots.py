@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from itertools import islice
+from typing import NamedTuple
 
-from lint_usage.pipeline.results import PieceKey
 from lint_usage.providers.triggers import Topic
 from lint_usage.source.file import Unreadable
 from lint_usage.source.outline import Outline, Piece, remembered
@@ -32,13 +32,18 @@ _MAX_CALLERS = 8
 _LONG = 4000
 
 
+class Task(NamedTuple):
+    """What one worker takes on at a time: a file, or only the piece in it with this `start`."""
+
+    path: str
+    start: int | None = None
+
+
 class Roots:
     def __init__(self, screen: Screen, shortcuts: bool = True) -> None:
         self.screen, self.project = screen, screen.project
         self._shortcuts, self._scent = shortcuts, screen.scent
-        #: When only some files are to be reported, the pieces that can lead to a finding in them.
-        self._focus: set[PieceKey] | None = None
-        self._seeds: dict[Outline, list[Piece]] = {}
+        self._seeds: dict[tuple[Outline, int | None], list[Piece]] = {}
 
     def is_triggered(self, path: str) -> bool:
         try:
@@ -59,16 +64,18 @@ class Roots:
         outline = self.project.outline(path) if self.may_matter(path) else None
         return bool(outline and next(islice(outline.leaves(), _MAX_FOCUSED_PIECES, None), None))
 
-    def seeds(self, path: str) -> list[Piece]:
-        """The pieces of a file that hold a trigger word."""
-        outline = self.project.outline(path) if self.is_triggered(path) else None
-        if outline and outline not in self._seeds:
+    def seeds(self, task: Task) -> list[Piece]:
+        """The pieces that hold a trigger word."""
+        outline = self.project.outline(task.path) if self.is_triggered(task.path) else None
+        if not outline:
+            return []
+        # An outline that was corrected has other pieces than the one that the task names.
+        start = task.start if outline.statement_rows is None else None
+        if (outline, start) not in self._seeds:
             pieces = self.screen.triggered(outline) if self._shortcuts else outline.leaves()
-            # An outline that was corrected has other pieces than those that the focus names.
-            focus = self._focus if outline.statement_rows is None else None
-            wanted = (p for p in pieces if (focus is None or p.key in focus) and not p.is_import)
-            self._seeds[outline] = list(dict.fromkeys(map(_as_root, filter(self._is_promising, wanted))))
-        return self._seeds[outline] if outline else []
+            wanted = (piece for piece in pieces if start in (None, piece.start) and not piece.is_import)
+            self._seeds[outline, start] = list(dict.fromkeys(map(_as_root, filter(self._is_promising, wanted))))
+        return self._seeds[outline, start]
 
     def _is_promising(self, piece: Piece) -> bool:
         """A piece that only has a prompt or tools in it is of interest if something that changes may get there."""
@@ -107,15 +114,6 @@ class Roots:
         name, users = used_name(piece), first_users_of(self.project, piece)
         users = [user for user in users if len(user.text) <= MAX_SUPPLIER_SIZE]
         return list(dict.fromkeys(_as_root(user) for user in users if self._scent.in_calls(user, name, parameter)))
-
-    @property
-    def is_focused(self) -> bool:
-        return self._focus is not None
-
-    def focus(self, seeds: set[PieceKey]) -> list[str]:
-        """From now on start only from these pieces. Return their files."""
-        self._focus = seeds
-        return sorted({path for path, _ in self._focus})
 
 
 def used_name(piece: Piece) -> str:

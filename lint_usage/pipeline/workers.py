@@ -13,7 +13,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, TypeVar
 
 from lint_usage.pipeline.results import Results
-from lint_usage.pipeline.roots import Roots
+from lint_usage.pipeline.roots import Roots, Task
 from lint_usage.pipeline.stack import on_deep_stack
 from lint_usage.settings import Settings
 
@@ -24,9 +24,9 @@ Result = TypeVar("Result")
 
 #: This brings in libcst, which a run with nothing to evaluate never needs.
 _EXAMINER = "lint_usage.pipeline.examiner"
-#: Starting a worker pays off from about this many files, or this many that are known to need evaluating.
+#: Starting a worker pays off from about this many files, or this many pieces that are known to need evaluating.
 _FILES_PER_WORKER = 20
-_FOCUSED_PER_WORKER = 1
+_PIECES_PER_WORKER = 2
 _MAX_WORKERS = 8
 #: An evaluation leaves only young garbage, and the syntax trees stay. So collect the young, and rarely.
 _COLLECT_AFTER = 2_500_000
@@ -55,36 +55,36 @@ def while_importing(work: Callable[[], Result], settings: Settings) -> Result:
         return result()
 
 
-def examine(roots: Roots, paths: list[str], settings: Settings, progress: Callable[[int], object]) -> Results:
-    """`progress` is told how many more files have been taken up."""
-    if not any(map(roots.is_triggered, paths)):
-        progress(len(paths))
+def examine(roots: Roots, tasks: list[Task], settings: Settings, progress: Callable[[int], object]) -> Results:
+    """`progress` is told how many more tasks have been taken up."""
+    if not any(roots.is_triggered(task.path) for task in tasks):
+        progress(len(tasks))
         return _examine(roots, settings, ())
-    from lint_usage.pipeline.forking import Tasks, forked
+    from lint_usage.pipeline.forking import Shared, forked
 
-    files_per_worker = _FOCUSED_PER_WORKER if roots.is_focused else _FILES_PER_WORKER
-    workers = _worker_count(len(paths) // files_per_worker, settings.jobs)
+    per_worker = _FILES_PER_WORKER if tasks[0].start is None else _PIECES_PER_WORKER
+    workers = _worker_count(len(tasks) // per_worker, settings.jobs)
     if workers > 1:
         # Index and import once, for the workers to inherit.
         imports = roots.project.imports
         imports.index = imports.index or while_importing(lambda: imports.importers(roots.project.paths), settings)
-    with Tasks(paths) as tasks, ExitStack() as running:
-        # Neighbouring files share what they parse, so each worker starts in a part of the project of its own.
-        shares = (tasks.take_from(len(paths) * worker // workers) for worker in range(workers))
-        own, *others = (partial(_examine, roots, settings, share, len(paths) > _LARGE_RUN) for share in shares)
+    with Shared(tasks) as shared, ExitStack() as running:
+        # Neighbours share what they parse, so each worker starts in a part of the project of its own.
+        shares = (shared.take_from(len(tasks) * worker // workers) for worker in range(workers))
+        own, *others = (partial(_examine, roots, settings, share, len(tasks) > _LARGE_RUN) for share in shares)
         awaited = [running.enter_context(forked(partial(on_deep_stack, other))) for other in others]
-        results = on_deep_stack(own, lambda: progress(tasks.newly_taken()))
+        results = on_deep_stack(own, lambda: progress(shared.newly_taken()))
         for result in awaited:
             results.absorb(result())
     return results
 
 
-def _examine(roots: Roots, settings: Settings, paths: Iterable[str], is_large: bool = False) -> Results:
+def _examine(roots: Roots, settings: Settings, tasks: Iterable[Task], is_large: bool = False) -> Results:
     results = Results()
     examiner: Examiner | None = None
-    for path in filter(roots.seeds, paths):
+    for task in filter(roots.seeds, tasks):
         examiner = examiner or import_module(_EXAMINER).Examiner(roots, settings)
-        results.absorb(examiner.examine(path))
+        results.absorb(examiner.examine(task))
         if is_large:
             gc.collect(0)
     results.failures.update(roots.project.failures())
