@@ -2,12 +2,12 @@
 
 import gc
 
-from lint_usage.cli import lean_libcst, main
+from lint_usage.cli import lean_parser, main
 from lint_usage.pipeline.workers import rare_collections
 
 
 def run() -> None:
-    lean_libcst.install()
+    lean_parser.install()
     # Sweeping the syntax trees, now or at exit, is a sixth of a run.
     with rare_collections():
         try:

@@ -163,7 +163,9 @@ def _add_counts(m: Machine, operands: list[Operand], site: Site, target: str) ->
     if window := next((one for one in operands if not count_in(one.value) and is_window(one.value, one.site)), None):
         # What is left of the context window.
         m.emit(Comparison(total.negated() if window is operands[0] else total, window.value, site, m.claims, True))
-    return _record_sum(m, Sum(site, total, found, m.frame, m.claims, bool(others), target))
+    is_remainder = all(operand.sign < 0 for operand in operands if count_in(operand.value))
+    is_remainder &= all(operand.sign > 0 for operand in others)
+    return _record_sum(m, Sum(site, total, found, m.frame, m.claims, bool(others), target, is_remainder))
 
 
 def _record_sum(m: Machine, fact: Sum) -> Value:

@@ -98,7 +98,9 @@ def _by_names(m: Machine, traits: Traits, source: Source) -> list[Attribution]:
         return [Attribution(fitting[0], Confidence.LOW)]
     if "input_tokens" not in wire_names and "output_tokens" not in wire_names:
         named = _named_nearby(m, traits, source) if fitting[0].vendor == "openai" else []
-        dialect = next((one for one in fitting if one in named and one.name == "xai"), fitting[0])
+        above = {link.name for link in holder.lineage()[1:]} - {"usage"}
+        shown = (one for one in fitting if (one in named and one.name == "xai") or not above.isdisjoint(one.found_at))
+        dialect = next(shown, fitting[0])
         # Outside LiteLLM, `prompt_tokens` beside Anthropic's cache names is a project's own exclusive count.
         is_own = dialect.name == "litellm" and not traits.uses_litellm and not any("." in name for name in names)
         return [] if is_own else [Attribution(dialect, Confidence.HIGH)]

@@ -28,6 +28,8 @@ class Sum:
     unknown: bool = False
     #: The name that it is assigned to.
     target: str = ""
+    #: The counts are only taken away from what cannot be followed, as in `budget - used`.
+    is_remainder: bool = False
     #: The sums that it went into.
     later: list[Sum] = field(default_factory=list)
 

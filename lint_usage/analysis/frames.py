@@ -55,6 +55,7 @@ class Frame:
     receiver: Value | None = None
     exits: Exits | None = None
     returns: list[Value] = field(default_factory=list)
+    returns_from_loop: bool = False
     yields: Items | None = None
     #: Nested functions that have not been called yet.
     uncalled: dict[cst.CSTNode, Function] = field(default_factory=dict)

@@ -255,7 +255,7 @@ class Machine:
         while isinstance(value, Mutable):
             if isinstance(value, Object) and value.resolve:
                 self._resolve(value)
-            if value.pending:
+            while value.pending:
                 pending, value.pending = value.pending, ()
                 for call in pending:
                     self.force(call)

@@ -40,6 +40,8 @@ from lint_usage.source.parsing import Site
 
 _DECLARED = Api("your wrapper", (), None, Caching.ALWAYS)
 _FRAMEWORK = Api("the framework", (), None, Caching.MARKED)
+#: A record with a name and a schema that has more keys than this describes something else, such as an HTTP route.
+_MAX_TOOL_KEYS = 7
 
 
 def send(m: Machine, callee: Object, args: Arguments) -> Object | None:
@@ -221,7 +223,8 @@ def _unsent(m: Machine, kind: str, value: Value, site: Site) -> tuple[str, int] 
     if not isinstance(value, Mutable):
         return None
     if kind == "schema":
-        return ("tools", 0) if "name" in value.fields or "Tool" in value.type_name else None
+        is_like_a_tool = "name" in value.fields and len(value.fields) <= _MAX_TOOL_KEYS
+        return ("tools", 0) if is_like_a_tool or "Tool" in value.type_name else None
     if kind == "list":
         key = value.held_in[1] if value.held_in else None
         if key and access.names_system_prompt(key):

@@ -115,11 +115,15 @@ def _return(m: Machine, node: cst.Return) -> None:
         # A generator's result is its items, so nothing else shows where this value goes.
         usage.escape(m, m.site(node), "returned", value)
     for loop in m.loops:
-        loop.broken |= loop.frame is m.frame
+        if loop.frame is m.frame:
+            loop.broken = m.frame.returns_from_loop = True
     m.leave(m.frame.exits, node)
 
 
-def _raise(m: Machine, _: cst.Raise) -> None:
+def _raise(m: Machine, node: cst.Raise) -> None:
+    if m.frame.returns_from_loop and not m.handling and all(loop.frame is not m.frame for loop in m.loops):
+        # A loop is run once, so only the path that gives up after it has what a later turn returns with.
+        m.leave(m.frame.exits, node)
     m.alive = False
 
 

@@ -163,14 +163,15 @@ def goes_out_of_sight(one: Judged[Sum]) -> bool:
     for later in descendants(one.fact):
         is_dropped = all(formula.source is not one.source for formula in later.count.formulas)
         has_cache = any(reading.role in CACHE_ROLES for reading in later.count.readings())
-        if later.unknown or later.count.is_mixed or (is_dropped and has_cache):
+        if (later.unknown and not later.is_remainder) or later.count.is_mixed or (is_dropped and has_cache):
             return True
     return False
 
 
 def is_amended(one: Judged[Sum], kinds: str) -> bool:
     """Whether a later sum may change how often these kinds are in a count."""
-    formulas = (f for later in descendants(one.fact) for f in later.count.formulas if f.source is one.source)
+    onward = (later for later in descendants(one.fact) if not (later.unknown and later.is_remainder))
+    formulas = (formula for later in onward for formula in later.count.formulas if formula.source is one.source)
     changed = (formula.kinds(one.dialect)[kind] != one.kinds[kind] for formula in formulas for kind in kinds)
     return any(changed) or goes_out_of_sight(one)
 

@@ -43,6 +43,9 @@ class Imports:
                 folder = os.path.dirname(folder)
             return self._below(folder, dotted)
         found = [path for base in self._bases(folder) if (path := self._below(base, dotted))]
+        package, _, rest = dotted.partition(".")
+        if not found and rest and package == os.path.basename(self._root):
+            return self._below(self._root, rest)
         return min(found, key=lambda path: not path.endswith(".py"), default=None)
 
     def _import_roots(self, folder: str) -> Iterator[str]:

@@ -41,7 +41,7 @@ from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Comparison, Slot, Sum
 from lint_usage.analysis.values import Object
 from lint_usage.providers import sinks
-from lint_usage.providers.dialects import Role
+from lint_usage.providers.dialects import Role, guess_role
 from lint_usage.rules.judging import Judged, count_problem, field_names, judged, kind_names
 from lint_usage.rules.problem import Problem
 from lint_usage.rules.slots import final_slots, neighbours
@@ -77,6 +77,8 @@ def _expects_whole(ev: Evaluation, one: Judged[Slot]) -> str | None:
             by_type = by_type if sinks.TYPE_OWNERS.search(slot.owner.cls.piece.file.path) else None
         return by_type or next(filter(None, map(sinks.INCLUSIVE_NEIGHBOURS.get, names)), None)
     owner = sinks.INCLUSIVE_KEYS.get(slot.key)
+    # A caller may leave the cache fields at their default.
+    beside = {key: {role} for key in slot.owner.fields if (role := guess_role(key)) and "tok" in key} | beside
     cache_keys = [key for key, roles in beside.items() if roles <= {Role.READ, Role.WRITE}]
     keeps_both = {role for key in cache_keys for role in beside[key]} == {Role.READ, Role.WRITE}
     on_purpose = (

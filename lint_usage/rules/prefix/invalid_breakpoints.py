@@ -79,7 +79,7 @@ def check(ev: Evaluation) -> Iterator[Problem]:
             yield Problem(
                 marker.site,
                 Confidence.MEDIUM,
-                f"this loop sets a breakpoint on every turn, and a request may have only {MAX_BREAKPOINTS}",
+                f"this loop sets a breakpoint each time round, and a request may have only {MAX_BREAKPOINTS}",
                 "mark a copy of the last message for each request, or remove the earlier markers first"
                 if _sends(ev, loop)
                 else "mark only the last item: a breakpoint covers everything before it",
