@@ -38,6 +38,7 @@ from lint_usage.analysis.values import (
 )
 from lint_usage.providers import caching
 from lint_usage.providers.dialects import DETAILS_OBJECTS, ROLES, USAGE_PLACES
+from lint_usage.providers.streams import DELTA
 from lint_usage.source.parsing import Site
 
 
@@ -103,6 +104,8 @@ def _object_member(m: Machine, owner: Object, name: str, site: Site, how: str) -
 def _unstored_member(m: Machine, owner: Object, name: str, site: Site, how: str) -> Value:
     if owner.event and owner.is_event and name in owner.event.lacks:
         return ABSENT
+    if name == "usage" and owner.name == "delta" and owner.parent and owner.parent.event is DELTA:
+        return MISSING
     found = usage.event_of(owner) if name in ("finish_reason", "finishReason") else None
     if found and name in found[1].has | found[1].lacks:
         return Const("stop") if name in found[1].has else ABSENT
@@ -134,6 +137,8 @@ def _note_usage(m: Machine, holder: Object) -> None:
     m.counting = True
     if found := usage.event_of(holder):
         stream, event = found
+        if not m.handling and not m.loops and not stream.taken.keys() - {"first"} and event.order == 2:
+            stream.taken_after = holder
         stream.taken.setdefault(event.name, holder)
         holder.certain |= stream.protocol.dialect == "anthropic" and bool(event.order)
 
@@ -187,12 +192,21 @@ def _item(m: Machine, owner: Value, index: int | None, site: Site) -> Value:
     if isinstance(owner, Record):
         values = [value for _, value in owner.entries()]
         found = present(join((*values, *_from_rest(owner, lambda rest: _item(m, rest, None, site)))))
-        return Object(ANY_KEY, site=site) if found is NOTHING else _shared_with(owner, found)
+        if found is NOTHING or (m.counting and _is_any_of_several_counts(found)):
+            unknown = Object(ANY_KEY, site=site)
+            unknown.arguments = tuple(values)
+            return unknown
+        return _shared_with(owner, found)
     if isinstance(owner, Changing):
         return UNKNOWN if index is None else transformed(owner, lambda sample: sample[index])
     if isinstance(owner, Object):
         return _object_item(m, owner, index, site)
     return NOTHING if is_blank(owner) else UNKNOWN
+
+
+def _is_any_of_several_counts(value: Value) -> bool:
+    count = count_in(value)
+    return count is not None and len({formula.terms[0].role for formula in count.formulas}) > 1
 
 
 def _object_item(m: Machine, owner: Object, index: int | None, site: Site) -> Value:
@@ -249,10 +263,10 @@ def note_entry(m: Machine, owner: Mutable, key: str, value: Value, site: Site) -
     if m.muted:
         return
     if m.counting and (count := count_in(value)):
-        m.emit(Slot(owner, key, count, site, m.claims))
+        m.emit(Slot(owner, key, count, _where_chosen(m, key, count, site), m.claims))
     elif key in caching.MARKER_KEYS:
         if is_marker(m, value):
-            m.emit(Marker(owner, value, site, m.loops, m.claims))
+            m.emit(Marker(owner, value, site, m.loops, m.claims + m.set_only_if.get(value, ())))
             m.candidates.append(("block", owner, site))
     elif key == "role":
         m.candidates.append(("message", owner, site))
@@ -260,6 +274,15 @@ def note_entry(m: Machine, owner: Mutable, key: str, value: Value, site: Site) -
         m.candidates.append(("schema", owner, site))
     elif "sys" in key and names_system_prompt(key):
         m.candidates.append(("system", value, site))
+
+
+def _where_chosen(m: Machine, key: str, count: Count, site: Site) -> Site:
+    """A setter that is handed both the key and the count is not where the one was chosen for the other."""
+    for frame in m.frame.chain():
+        if key not in (label(value) for value, _ in frame.given):
+            break
+        site = next((place for value, place in frame.given if count_in(value) is count), site)
+    return site
 
 
 @cache

@@ -40,6 +40,9 @@ def _apply(m: Machine, value: Object, annotation: cst.BaseExpression) -> Value:
     if leaves and all(container in _SETS or label(leaf) in _SETS for leaf, container in leaves):
         numbers = all(label(leaf) in ("int", "float") for leaf, _ in leaves)
         return value if numbers else Items((Spread(Object(ANY_KEY, site=site)),), site, is_set=True)
+    direct = [leaf for leaf, container in leaves if not container]
+    if Class in map(type, direct) and any(isinstance(leaf, Object) and leaf.dialect for leaf in direct):
+        return value  # Only an `isinstance` test tells the project's own type from the SDK's.
     for nested in (False, True):
         types = [leaf for leaf, container in leaves if bool(container) == nested]
         classes = {leaf.piece: leaf for leaf in types if isinstance(leaf, Class)}

@@ -23,8 +23,8 @@ class Arguments:
         self.spreads: list[Value] = []
         #: Where each argument is, by position or keyword.
         self.sites: dict[int | str, Site] = {}
-        #: There is a `*` of unknown length.
-        self.open = False
+        #: The values after `*` whose length is not known.
+        self.open: tuple[Value, ...] = ()
 
     @property
     def values(self) -> tuple[Value, ...]:
@@ -34,6 +34,11 @@ class Arguments:
 
     def at(self, index: int, default: Value = UNKNOWN) -> Value:
         return self.positional[index] if index < len(self.positional) else default
+
+    def placed(self) -> list[tuple[Value, Site]]:
+        """Those that stand in the call themselves, each with its place."""
+        given = (*enumerate(self.positional), *self.keywords.items())
+        return [(value, self.sites[key]) for key, value in given if key in self.sites]
 
     def without_first(self) -> Arguments:
         rest = Arguments(self.site, self.positional[1:])
@@ -50,7 +55,7 @@ def evaluate_arguments(m: Machine, node: cst.Call) -> Arguments:
             args.spreads.append(value)
         elif argument.star:
             exact = exact_elements(constant(m, value))
-            args.open |= exact is None
+            args.open += (value,) if exact is None else ()
             args.positional += (any_element(m, value),) if exact is None else exact
         elif argument.keyword:
             args.keywords[argument.keyword.value] = value

@@ -120,9 +120,11 @@ def summands(m: Machine, node: cst.BaseExpression, target: cst.BaseExpression | 
 
 
 def _is_old_value(term: cst.BaseExpression, target: cst.BaseExpression) -> bool:
-    """`x` in `x = x + n`, also as `(x or 0)` and `totals.get(key, 0)`."""
+    """`x` in `x = x + n`, also as `(x or 0)`, `float(x)` and `totals.get(key, 0)`."""
     if isinstance(term, cst.BooleanOperation):
         return _is_old_value(term.left, target)
+    if isinstance(term, cst.Call) and isinstance(term.func, cst.Name) and term.func.value in ("int", "float"):
+        return any(_is_old_value(argument.value, target) for argument in term.args)
     if isinstance(term, cst.Call) and isinstance(term.func, cst.Attribute) and isinstance(target, cst.Subscript):
         return term.func.attr.value == "get" and _spelling(term.func.value) == _spelling(target.value)
     return type(term) is type(target) and _spelling(term) == _spelling(target)

@@ -15,10 +15,13 @@ from lint_usage.analysis.usage import inherited_dialect, is_usage
 from lint_usage.analysis.values import Claim, Class, Const, Object, known, label
 from lint_usage.finding import Confidence
 from lint_usage.providers.dialects import (
+    AGENT_TRACE_KEY,
     DIALECTS,
     MODEL_DEPENDENT_MODULES,
     MODEL_DEPENDENT_PLACES,
+    RAW_PLACES,
     ROLES,
+    UNCACHED_ON_BEDROCK,
     Dialect,
     Role,
     guess_role,
@@ -49,6 +52,21 @@ def attribute(m: Machine, traits: Traits, source: Source) -> list[Attribution]:
     """The dialects under which a source is to be judged. None at all if it is unknown, or the project's own."""
     if source.probed or _has_no_cache(m, source):
         return []
+    found = _by_evidence(m, traits, source)
+    return [one._replace(confidence=Confidence.LOW) if _is_uncached(source, one.dialect) else one for one in found]
+
+
+def _is_uncached(source: Source, dialect: Dialect) -> bool:
+    if dialect.vendor != "bedrock":
+        return False
+    piece, steps = source.frame.piece, source.holder.steps()
+    is_trace = AGENT_TRACE_KEY in piece.file.text and not any(link.api for link in source.holder.lineage())
+    is_trace &= "metadata" in steps or "agent" in piece.name
+    names = (os.path.basename(piece.file.path), piece.qualified_name, *steps)
+    return is_trace or any(map(UNCACHED_ON_BEDROCK.search, names))
+
+
+def _by_evidence(m: Machine, traits: Traits, source: Source) -> list[Attribution]:
     if found := _by_origin(source):
         return [Attribution(_variant(found[0], source.names), Confidence.HIGH, found[1], by_origin=True)]
     guessed = _by_names(m, traits, source)
@@ -90,8 +108,8 @@ def _by_names(m: Machine, traits: Traits, source: Source) -> list[Attribution]:
     wire_names = names & ROLES.keys()
     fitting = [dialect for dialect in DIALECTS.values() if wire_names <= dialect.fields.keys()]
     if not fitting:
-        return _each_dialect(m, traits, source, wire_names) if not _uses_own_names(names - wire_names) else []
-    if not fitting[0].by_names or _uses_own_names(names - wire_names):
+        return [] if _uses_own_names(names) else _each_dialect(m, traits, source, wire_names)
+    if not fitting[0].by_names or _uses_own_names(names):
         return []
     if fitting[0].name == "bedrock-metrics" and not _HOLDS_USAGE.search(holder.name):
         # AWS uses these names for job statistics too, where there are no cache counts to read.
@@ -117,7 +135,11 @@ def _may_be_own_dict(source: Source) -> bool:
 
 
 def _uses_own_names(names: set[str]) -> bool:
-    return any("cache" in name.lower() for name in names)
+    """Whether a cache count is read only by a name that goes with none of the input counts that are read."""
+    in_play = [one for one in DIALECTS.values() if one.path(Role.INPUT) in names] or DIALECTS.values()
+    fitting = {name for name in names if any(name in one.fields for one in in_play)}
+    odd_roles = {guess_role(name) for name in names - fitting if "cache" in name.lower()}
+    return not odd_roles <= {ROLES[name] for name in fitting}
 
 
 def _by_origin(source: Source) -> tuple[Dialect, Site | None] | None:
@@ -152,7 +174,9 @@ def _depends_on_model(traits: Traits, source: Source) -> bool:
     if holder.name == MODEL_DEPENDENT_PLACES[0]:
         return True
     is_camel_case = "inputTokens" in source.names and not any(link.api for link in lineage)
-    return is_camel_case and traits.uses_strands(source.frame.piece.file.path)
+    piece = source.frame.piece
+    is_for_bedrock = DIALECTS["bedrock"] in provider_named(piece.qualified_name)
+    return is_camel_case and not is_for_bedrock and traits.uses_strands(piece.file.path)
 
 
 def _is_wire_class(m: Machine, cls: Class, names: set[str]) -> bool:
@@ -184,6 +208,10 @@ def _each_dialect(m: Machine, traits: Traits, source: Source, names: set[str]) -
         telling = names & dialect.fields.keys() - {name for rival in rivals for name in rival.fields}
         # Gateways borrow Anthropic's name for cache writes, so by itself it tells nothing.
         is_told = any(ROLES[name] is not Role.WRITE for name in telling)
+        # LiteLLM has both of Anthropic's names.
+        is_told &= "prompt_tokens" not in names or DIALECTS["litellm"] not in _named_nearby(m, traits, source)
+        if "T" not in dialect.output_holds and Role.THINKING in map(guess_role, source.names - names):
+            continue  # Whoever gave the thinking a name of their own has normalised the counts already.
         is_named = dialect in _named_by_branches(source) or dialect in _named_nearby(m, traits, source)
         if "input_tokens" not in input_names or is_told or is_named:
             chosen |= dict.fromkeys(input_names, dialect)
@@ -232,6 +260,8 @@ def _names_around(m: Machine, source: Source) -> Iterator[str]:
 def _named_nearby(m: Machine, traits: Traits, source: Source) -> list[Dialect]:
     if named := next(filter(None, map(provider_named, _names_around(m, source))), None):
         return named
+    if source.holder.name == "usage" and source.holder.parent and source.holder.parent.name in RAW_PLACES:
+        return [DIALECTS["anthropic"]]  # LangChain has OpenAI's under `token_usage`.
     if _may_be_own_dict(source) and traits.fills_input_tokens:
         return []  # Imports say little about a dict in a project that makes such dicts itself.
     imported = m.project.imports.modules(source.frame.piece.file.path)

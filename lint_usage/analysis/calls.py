@@ -11,7 +11,7 @@ from lint_usage.analysis.changes import is_changing
 from lint_usage.analysis.facts import Copy
 from lint_usage.analysis.joins import count_in, each, present
 from lint_usage.analysis.machine import Machine
-from lint_usage.analysis.names import constant
+from lint_usage.analysis.names import constant, external
 from lint_usage.analysis.values import (
     RESULT,
     UNKNOWN,
@@ -27,6 +27,8 @@ from lint_usage.providers import sinks
 from lint_usage.source.outline import Piece
 
 _MAX_DEFERRED_DEPTH = 5
+#: With these a library's model keeps whatever it is given, whichever type it declares.
+_UNCHECKED_CONSTRUCTORS = ("construct", "model_construct")
 #: Functions that call their first argument with the others.
 _CALLERS = frozenset(
     {"to_thread", "partial", "submit", "run_sync", "run_in_threadpool", "retry", "call", "sync_to_async"}
@@ -128,7 +130,7 @@ def _follow(m: Machine, function: Function, args: Arguments) -> Value:
     if m.is_spent or (m.muted and m.frame.depth > _MAX_DEFERRED_DEPTH):
         return UNKNOWN
     steps = m.steps
-    result = functions.run(m, function, functions.bound(m, function, args))
+    result = functions.run(m, function, functions.bound(m, function, args), args)
     if not m.muted and not function.node:
         m.followed.add(function.piece)
     # An abstract method or a hook: whatever overrides it gets the arguments.
@@ -205,6 +207,8 @@ def _is_logging(callee: Object) -> bool:
 def _call_unknown(m: Machine, callee: Object, args: Arguments) -> Value:
     if (reply := requests.send(m, callee, args)) is not None:
         return reply
+    if callee.name in _UNCHECKED_CONSTRUCTORS and callee.qualified:
+        callee = external(callee.qualified.rpartition(".")[0])
     first = known(args.at(0))
     if callee.name in _CALLERS and isinstance(first, (Function, Object)):
         return call_value(m, first, args.without_first())
@@ -264,7 +268,8 @@ def _note_slots(m: Machine, callee: Object, args: Arguments) -> None:
     put_keywords(m, args, keywords)
     for index, value in enumerate(args.positional[1:]):
         if count_in(value) and isinstance(key := key_of(m, args.positional[index]), str):
-            access.note_entry(m, callee.parent or keywords, key, value, args.sites.get(index + 1, args.site))
+            keep = access.store if m.handling and callee.name.startswith("set") else access.note_entry
+            keep(m, callee.parent or keywords, key, value, args.sites.get(index + 1, args.site))
 
 
 def _only_method(m: Machine, name: str) -> Piece | None:

@@ -86,7 +86,10 @@ def called_method(m: Machine, piece: Piece, name: str) -> Piece | None:
     """The method that a call reaches. A subclass's is taken when that is the one whose callers are being evaluated."""
     for wanted in sorted(m.via.pieces, key=lambda wanted: wanted.key) if name in m.via_names else ():
         if wanted.name == name and wanted.owner and wanted.owner is not piece and piece in ancestry(m, wanted.owner):
-            return wanted
+            # The subclass may have replaced the caller too.
+            instead = wanted.owner.definitions.get(m.frame.name) if m.frame.piece.owner is piece else None
+            if not instead or "super()" in instead.text:
+                return wanted
     own = method(m, piece, name)
     hooks = m.project.users.overrides(own) if own and m.prompting else ()
     return next(filter(m.screen.scent.gives_change, hooks), own)

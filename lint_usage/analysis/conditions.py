@@ -175,6 +175,9 @@ def equals(m: Machine, left: Value, right: Value) -> Condition:
 
 
 def _event_type_test(m: Machine, subject: Object, other: Value) -> Condition | None:
+    if subject.name == "__name__" and subject.parent and subject.parent.parent:
+        event = subject.parent.parent
+        return _event_class_test(m, event, other) if _is_sdk_event(m, other) else _foreign_type_test(m, event)
     is_type = subject.name.endswith(("type", "event"))
     other = constant(m, other) if is_type else other
     name = label(other).lower()
@@ -237,6 +240,7 @@ def has(m: Machine, owner: Value, name: str, kind: str) -> Condition:
             return True
         if isinstance(one, Object):
             one.asked |= {name}
+            one.tested |= kind == "has attribute"
             if name in ROLES and not one.cls and isinstance(holder := m.force_for_counts(one), Object):
                 usage.source_of(m, holder).asked.add(name)
             if one.event and one.is_event and name in one.event.has | one.event.lacks:
@@ -258,6 +262,8 @@ def is_instance(m: Machine, subject: Value, types: Value, site: Site) -> Conditi
         if any(name.endswith(streams.ANTHROPIC_EVENT_SUFFIXES) for name in names):
             if found := [_event_class_test(m, subject, choice) for choice in choices if _is_sdk_event(m, choice)]:
                 return any_of(found)
+        elif subject.is_event and subject.event and subject.event.type and set(names) <= {"Message", "BetaMessage"}:
+            return Condition(False)
         elif any(name.endswith(("Usage", "UsageMetadata", "Message", "Response", "Completion")) for name in names):
             return _narrowed(m, subject, [constant(m, choice) for choice in choices], site)
     truth = None

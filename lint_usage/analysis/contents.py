@@ -43,6 +43,8 @@ from lint_usage.source.parsing import Site
 
 _MAX_VALUES = 20_000
 _MAX_GLANCED = 40
+#: `arguments` holds those of a tool call that is replayed.
+_UNREAD_KEYS = caching.MARKER_KEYS | {RUN, "arguments"}
 _Path = tuple[Site, ...]
 
 
@@ -142,7 +144,7 @@ class _Reader:
             self.m.force(value)
         if isinstance(value, Items) and value.is_set:
             self._read_order(value, path[0], path[1:])
-        shown = (inner for key, inner in value.fields.items() if key not in caching.MARKER_KEYS and key != RUN)
+        shown = (inner for key, inner in value.fields.items() if key not in _UNREAD_KEYS)
         ordered = isinstance(value, Items) or (RUN in value.fields and self._encoded is None)
         self._push((*([value.fields[RUN]] if ordered else []), *shown, *value.rest), path)
 
@@ -155,6 +157,9 @@ class _Reader:
         elif value.built and self.section == "tools":
             shown = (inner for key, inner in value.entries() if key in caching.TOOL_KEYS)
             self._push(tuple(shown), path)
+        elif self.section == "tools" and value.fields:
+            # A schema from out of sight still has what the code has put in it.
+            self._push(tuple(inner for key, inner in value.entries() if key not in _UNREAD_KEYS), path)
         elif value.built and "Template" in value.type_name:
             self._push(value.arguments, path)
         elif self.thorough and value.cls and (shows := classes.method(self.m, value.cls.piece, "__str__")):

@@ -192,7 +192,10 @@ def _conditional(m: Machine, node: cst.IfExp) -> Value:
         m, condition, lambda: results.append(m.eval(node.body)), lambda: results.append(m.eval(node.orelse))
     )
     m.claims = claims
-    return join(results)
+    result = join(results)
+    if m.loops and len(results) == 2 and any(map(is_blank, results)):
+        m.set_only_if[result] = condition.if_true if is_blank(results[1]) else condition.if_false
+    return result
 
 
 def _walrus(m: Machine, node: cst.NamedExpr) -> Value:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from itertools import islice
 
 from lint_usage.analysis import usage
@@ -18,6 +19,7 @@ from lint_usage.analysis.values import (
     Items,
     Mutable,
     Object,
+    OrderOf,
     Record,
     Text,
     Value,
@@ -33,6 +35,7 @@ from lint_usage.source.outline import Piece
 #: A function this short costs less to follow than to decide about.
 _SHORT = 500
 _MODEST = 1500
+_ADDS_TO_SELF = re.compile(r"self\.\w+(?:\[[^\n]*\] = |\.append\()")
 
 
 def _is_count_or_usage(value: Value) -> bool:
@@ -77,6 +80,8 @@ def matters(m: Machine, piece: Piece, args: Arguments) -> bool:
         return True
     if any(map(_is_sdk_method, args.values)):
         return True
+    if m.loops and m.prompting and piece.owner and len(piece.text) < _MODEST and _keeps_in_varying_order(m, piece):
+        return True
     return bool(m.counting or m.topics & Topic.COUNTS) and _matters_to_counts(m, piece, topics, args)
 
 
@@ -98,6 +103,14 @@ def passes_changes(m: Machine, args: Arguments) -> bool:
     named = (value for name, value in args.keywords.items() if name in m.via.parameters)
     blocks = [read_block(m, "system", value, args.site) for value in (*args.positional, *named) if not m.muted]
     return any(block.changes for block in blocks)
+
+
+def _keeps_in_varying_order(m: Machine, method: Piece) -> bool:
+    """What a method adds to its object takes the order of the loop around the call, if it is followed in there."""
+    walked = known(m.loops[-1].iterable)
+    first = walked.elements[:1] if isinstance(walked, Items) else ()
+    is_listing = any(isinstance(note, OrderOf) and is_changing(note.source) for note in first)
+    return (is_listing or (isinstance(walked, Items) and walked.is_set)) and bool(_ADDS_TO_SELF.search(method.text))
 
 
 def _is_sdk_method(value: Value) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -53,6 +53,8 @@ class Frame:
     caller: Frame | None = None
     depth: int = 0
     receiver: Value | None = None
+    #: The arguments of its call, each with its place.
+    given: Sequence[tuple[Value, Site]] = ()
     exits: Exits | None = None
     returns: list[Value] = field(default_factory=list)
     returns_from_loop: bool = False

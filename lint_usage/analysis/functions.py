@@ -101,8 +101,10 @@ def _bind(m: Machine, function: Function, args: Arguments | None) -> Iterator[tu
             value = _unknown(m, function, parameter)
             if not args and isinstance(parameter.default, (cst.FormattedString, cst.Call)):
                 value = default if is_changing(default := m.eval(parameter.default)) else value
-        elif parameter.annotation and isinstance(value, Object) and _is_bare(value):
-            annotated(m, value, parameter.annotation.annotation)
+        elif parameter.annotation:
+            for one in options(value):
+                if isinstance(one, Object) and _is_bare(one):
+                    annotated(m, one, parameter.annotation.annotation)
         yield name, value
     if isinstance(star := node.params.star_arg, cst.Param):
         unseen = () if args and not args.open else (Spread(_unknown(m, function, star)),)
@@ -122,8 +124,9 @@ def bound(m: Machine, function: Function, args: Arguments | None) -> dict[str, V
         m.frame = caller
 
 
-def run(m: Machine, function: Function, parameters: dict[str, Value]) -> Value:
+def run(m: Machine, function: Function, parameters: dict[str, Value], args: Arguments | None = None) -> Value:
     node, frame = node_of(function), _frame(m, function)
+    frame.given = args.placed() if args and m.counting and not m.muted else ()
     frame.scope.fields.update(parameters)
     if m.handling:
         m.handling.stream.handlers.add(function.piece)

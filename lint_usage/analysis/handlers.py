@@ -40,6 +40,10 @@ class Trial:
         return self._m.facts[self._lengths[0] :]
 
     @property
+    def has_handler(self) -> bool:
+        return any(isinstance(fact, Stream) for fact in self.facts)
+
+    @property
     def signs(self) -> list[Object]:
         return self._m.event_signs[self._lengths[1] :]
 
@@ -96,6 +100,9 @@ def recognise(m: Machine, trial: Trial, item: Value, born: int) -> Recognised | 
         return Recognised("anthropic", False) if signs else None
     views = list(dict.fromkeys(one for one in (item, known(item)) if isinstance(one, Object)))
     touched = {name for view in views for name in _touched(view)}
+    if item.name == ANY_KEY and (origin := _origin(item)) and origin.protocol == "gemini":
+        # Each chunk has usage, which the code may leave until after the loop.
+        touched.update(name for name in PROTOCOLS["gemini"].carrier if name in m.frame.piece.file.text)
     if not signs and all(touched.isdisjoint(protocol.carrier) for protocol in PROTOCOLS.values()):
         return _server_sent_chunks(trial, views)
     items = [one for one in options(m.force_for_counts(item)) if isinstance(one, Object)]
@@ -133,7 +140,17 @@ def _gemini_by_name(trial: Trial, item: Object, lineage: list[Object]) -> str | 
     named = any(map(_STREAM_NAME.search, names)) or (item.parent is not None and item.parent.name.endswith("chunks"))
     fields = DIALECTS["gemini"].fields
     reads = any(isinstance(fact, Reading) and fact.field in fields for fact in trial.facts)
-    return "gemini" if named and (reads or any(link.dialect is DIALECTS["gemini"] for link in lineage)) else None
+    return (
+        "gemini"
+        if named and item.name != RESULT and (reads or any(link.dialect is DIALECTS["gemini"] for link in lineage))
+        else None
+    )
+
+
+def _is_gemini_chunk(trial: Trial, name: str, parameter: Object) -> bool:
+    holder = parameter.children.get(PROTOCOLS["gemini"].carrier[0]) if name.endswith("chunk") else None
+    source = holder.source if holder else None
+    return source is not None and not source.names.isdisjoint(DIALECTS["gemini"].fields) and not trial.has_handler
 
 
 def _note_expectations(stream: Stream, trial: Trial, event: Object) -> None:
@@ -196,7 +213,8 @@ def run_handler(m: Machine, parameters: dict[str, Value], run: Callable[[dict[st
         return result
     unknown = {name: value for name, value in parameters.items() if isinstance(value, Object) and name != "self"}
     # The event may be tested only after a call has converted it.
-    given = (one for sign in trial.signs for link in sign.lineage() for one in (link, *link.arguments))
+    signs = (sign for sign in trial.signs if sign.name not in ("[0]", "[-1]") or not trial.has_handler)
+    given = (one for sign in signs for link in sign.lineage() for one in (link, *link.arguments))
     tested = {link for one in given if isinstance(one, Object) for link in one.lineage()}
     events = {name: value for name, value in unknown.items() if value in tested}
     if events:
@@ -205,6 +223,8 @@ def run_handler(m: Machine, parameters: dict[str, Value], run: Callable[[dict[st
         found = Recognised("anthropic", False)
     elif shaped := [(name, shape) for name, value in unknown.items() if (shape := _by_shape(value))]:
         events, found = {shaped[0][0]: unknown[shaped[0][0]]}, Recognised(shaped[0][1], True)
+    elif chunks := [name for name, value in unknown.items() if _is_gemini_chunk(trial, name, value)]:
+        events, found = {chunks[0]: unknown[chunks[0]]}, Recognised("gemini", True)
     elif pulled := [sign for sign in trial.signs if sign.name in (ANY_KEY, RESULT) and "self" in sign.steps()]:
         # A wrapper's `__next__`, which takes each event from the stream that it holds.
         events, found = {"": pulled[0]}, Recognised("anthropic", False)

@@ -49,10 +49,11 @@ from lint_usage.analysis.values import (
     Value,
     is_string,
     known,
+    options,
 )
 from lint_usage.providers import changing
 from lint_usage.providers.caching import SYSTEM_TEMPLATE
-from lint_usage.providers.dialects import guess_role
+from lint_usage.providers.dialects import Role, guess_role
 
 _DECIMAL = re.compile(r"\d{1,20}(?:\.\d+)?(?:e-\d+)?")
 
@@ -144,6 +145,25 @@ def _extreme(m: Machine, args: Arguments) -> Value:
     return _numeric(m, Arguments(args.site, [join(variable)])) if variable else UNKNOWN
 
 
+def _least(m: Machine, args: Arguments) -> Value:
+    """In `min(cached, prompt)` the whole is only a bound on its part."""
+    parts = [value for value in args.positional if not _is_whole(value) and not isinstance(constant(m, value), Const)]
+    is_clamp = parts and any(map(_is_whole, args.positional))
+    return _numeric(m, Arguments(args.site, [join(parts)])) if is_clamp else _extreme(m, args)
+
+
+def _is_whole(value: Value) -> bool:
+    count = count_in(value)
+    return count is not None and any(reading.role in (Role.INPUT, Role.TOTAL) for reading in count.readings())
+
+
+def _type(m: Machine, args: Arguments) -> Value:
+    value = known(args.at(0))
+    for one in options(value):
+        usage.note_tested(one)
+    return Object("__class__", value, args.site) if isinstance(value, Object) else UNKNOWN
+
+
 def _sum(m: Machine, args: Arguments) -> Value:
     terms = [*elements(m, constant(m, args.at(0))), *args.positional[1:]]
     if not any(map(count_in, terms)):
@@ -198,6 +218,17 @@ def _zip(m: Machine, args: Arguments) -> Value:
         return Items(tuple(Items(row, args.site) for row in zip(*filter(None, exact), strict=False)), args.site)
     row = Items(tuple(any_element(m, value) for value in args.positional), args.site)
     return Items((*(OrderOf(value, args.site) for value in args.positional), Spread(Items((row,), None))), args.site)
+
+
+def _gather(m: Machine, args: Arguments) -> Value:
+    if not args.open:
+        return Items(tuple(args.positional), args.site)
+    order = (OrderOf(value, args.site) for value in args.open)
+    return Items((*order, Spread(Items(tuple(args.positional), None))), args.site)
+
+
+def _chain(m: Machine, args: Arguments) -> Value:
+    return Items(tuple(element for value in args.positional for element in walked(value, args.site)), args.site)
 
 
 def _map(m: Machine, args: Arguments) -> Value:
@@ -293,6 +324,9 @@ _FUNCTIONS: dict[str, Callable[[Machine, Arguments], Value | None]] = {
     "bool": lambda m, args: conditions.as_condition(args.at(0)),
     "len": _len,
     "sum": _sum,
+    "max": _extreme,
+    "min": _least,
+    "type": _type,
     "format": _format,
     "set": _set,
     "frozenset": _set,
@@ -314,19 +348,18 @@ _FUNCTIONS: dict[str, Callable[[Machine, Arguments], Value | None]] = {
     "io.StringIO": lambda m, args: Items(tuple(args.positional), args.site),
     "typing.cast": _cast,
     "typing_extensions.cast": _cast,
-    "asyncio.gather": lambda m, args: Items(
-        (Spread(Items(tuple(args.positional), None)),) if args.open else tuple(args.positional), args.site
-    ),
+    "asyncio.gather": _gather,
+    "itertools.chain": _chain,
+    **dict.fromkeys(("chevron.render", "pystache.render"), lambda m, args: text(args.values, args.site)),
     "urllib.request.urlopen": _first,
     "copy.copy": lambda m, args: copied(m, args.at(0), deep=False),
     "copy.deepcopy": lambda m, args: copied(m, args.at(0), deep=True),
     **dict.fromkeys(("next", "anext"), _next),
-    **dict.fromkeys(("max", "min"), _extreme),
     **dict.fromkeys(("int", "float", "round", "abs", "decimal.Decimal", "math.ceil", "math.floor"), _numeric),
     **dict.fromkeys(("str", "repr"), _str),
     **dict.fromkeys(("list", "tuple"), _list),
     **dict.fromkeys(("dict", "collections.Counter", "collections.OrderedDict", "types.MappingProxyType"), _dict),
-    **dict.fromkeys(("callable", "type", "any", "all"), lambda m, args: UNKNOWN),
+    **dict.fromkeys(("callable", "any", "all"), lambda m, args: UNKNOWN),
     **dict.fromkeys(changing.JSON_DECODERS, decode_json),
     **dict.fromkeys(
         [

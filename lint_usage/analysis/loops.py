@@ -23,8 +23,11 @@ from lint_usage.analysis.values import (
     Object,
     Value,
     known,
+    label,
+    options,
     tick,
 )
+from lint_usage.providers.dialects import ROLES
 from lint_usage.source.parsing import Site
 
 _MAX_UNROLLED = 12
@@ -82,7 +85,7 @@ def _within(m: Machine, loop: Loop, work: Callable[[], None]) -> None:
 
 def run_loop(m: Machine, iterable: Value, site: Site, turn: Turn, body: Sequence[cst.CSTNode] = ()) -> None:
     """Run `turn` for the items of `iterable`. `body` holds its statements, if it has any."""
-    iterable = constant(m, iterable)
+    iterable = _one_stream(constant(m, iterable))
     inner = constant(m, iterable.inner or UNKNOWN) if isinstance(iterable, Counted) else iterable
     loop = Loop(site, inner, m.frame, tick(), len(m.claims), frozenset(m.frame.scope.fields))
 
@@ -91,7 +94,9 @@ def run_loop(m: Machine, iterable: Value, site: Site, turn: Turn, body: Sequence
             return item
         return Items((index, item), site) if iterable.inner else index
 
-    exact = None if isinstance(inner, Items) and inner.is_set else exact_elements(inner)
+    exact = exact_elements(inner)
+    if exact and isinstance(inner, Items) and inner.is_set and ROLES.keys().isdisjoint(map(label, exact)):
+        exact = None  # Its order varies, which does not matter to a count's aliases.
     if exact and len(exact) <= _MAX_UNROLLED and _may_unroll(m):
         loop.unrolled = True
 
@@ -121,6 +126,12 @@ def run_loop(m: Machine, iterable: Value, site: Site, turn: Turn, body: Sequence
         trial.undo()
         _within(m, loop, lambda: handlers.replay(m, trial, found, template, site, handle))
         m.alive = True
+
+
+def _one_stream(iterable: Value) -> Value:
+    """A client that is either kept or new gives two replies, of which either will do."""
+    replies = [one for one in options(iterable) if isinstance(one, Object) and one.protocol]
+    return replies[0] if replies and len({one.protocol for one in replies}) == 1 else iterable
 
 
 def _may_unroll(m: Machine) -> bool:

@@ -66,6 +66,8 @@ class Machine:
         self.muted = False
         self.alive = True
         self.claims: tuple[Claim, ...] = ()
+        #: For `marker if test else None` in a loop, what holds where it is not None.
+        self.set_only_if: dict[Value, tuple[Claim, ...]] = {}
         self.loops: tuple[Loop, ...] = ()
         self.handling: Handling | None = None
         #: Values that were tested for an Anthropic event type, and that no handler has been found for yet.

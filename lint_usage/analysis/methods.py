@@ -248,6 +248,7 @@ _METHODS: dict[str, Method] = {
     "replace": _replace,
     "model_dump": _dump,
     "dict": _dump,
+    "_asdict": _dump,
     "to_dict": _to_dict,
     **dict.fromkeys(("partial", "format_messages", "aformat_messages", "invoke", "ainvoke"), templates.fill_chat),
     **dict.fromkeys(("copy", "model_copy"), _model_copy),

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from lint_usage.analysis import access
 from lint_usage.analysis.arguments import Arguments, keyword, keyword_record
-from lint_usage.analysis.changes import clock, method_result
+from lint_usage.analysis.changes import Changing, clock, method_result
 from lint_usage.analysis.contents import read_block
 from lint_usage.analysis.facts import Block, Breakpoint, Request
 from lint_usage.analysis.joins import present
@@ -42,6 +42,7 @@ _DECLARED = Api("your wrapper", (), None, Caching.ALWAYS)
 _FRAMEWORK = Api("the framework", (), None, Caching.MARKED)
 #: A record with a name and a schema that has more keys than this describes something else, such as an HTTP route.
 _MAX_TOOL_KEYS = 7
+_PART_KEYS = caching.BLOCK_KEYS | {"parts", "role"}
 
 
 def send(m: Machine, callee: Object, args: Arguments) -> Object | None:
@@ -223,8 +224,7 @@ def _unsent(m: Machine, kind: str, value: Value, site: Site) -> tuple[str, int] 
     if not isinstance(value, Mutable):
         return None
     if kind == "schema":
-        is_like_a_tool = "name" in value.fields and len(value.fields) <= _MAX_TOOL_KEYS
-        return ("tools", 0) if is_like_a_tool or "Tool" in value.type_name else None
+        return ("tools", 0) if "Tool" in value.type_name or _is_like_a_tool(value) else None
     if kind == "list":
         key = value.held_in[1] if value.held_in else None
         if key and access.names_system_prompt(key):
@@ -237,6 +237,26 @@ def _unsent(m: Machine, kind: str, value: Value, site: Site) -> tuple[str, int] 
         return ("request", 1) if "messages" in value.fields else None
     is_yielded = value.held_in and isinstance(value.held_in[0], Items)
     return ("messages", 0) if not is_yielded and _is_message(m, value) else None
+
+
+def _is_like_a_tool(record: Mutable) -> bool:
+    # A call to a tool has a name and `parameters` too, but no description and no schema.
+    given = known(record.fields.get("parameters", MISSING))
+    is_schema = given is MISSING or (isinstance(given, Record) and "type" in given.fields)
+    return (
+        "name" in record.fields
+        and len(record.fields) <= _MAX_TOOL_KEYS
+        and (is_schema or "description" in record.fields)
+    )
+
+
+def _texts_in_table(m: Machine, value: Value) -> Run | None:
+    """Of a dict that is named for a prompt, but is no block or message, only each text can be one."""
+    found = [one for one in options(m.force(value)) if not is_blank(one) and not isinstance(one, Object)]
+    tables = [one for one in found if isinstance(one, Record) and _PART_KEYS.isdisjoint(one.fields)]
+    entries = (inner for table in tables for _, inner in table.entries())
+    texts = tuple(one for one in entries if not isinstance(one, (Changing, Record)))
+    return Run(texts) if tables and tables == found else None
 
 
 def judge_unsent(m: Machine) -> None:
@@ -256,6 +276,8 @@ def judge_unsent(m: Machine) -> None:
                 # Much else has a name and a schema, so only what surely belongs to a tool is read.
                 shown = tuple(inner for key, inner in value.entries() if key in caching.TOOL_KEYS)
                 layouts = [[read_block(m, "tools", Run(shown), site)]]
+            elif kind == "system" and (texts := _texts_in_table(m, value)):
+                layouts = [[read_block(m, "system", texts, site)]]
             elif section == "request" and isinstance(value, Record):
                 layouts = _lay_out(m, apis.UNNAMED, value, site)
             elif kind == "list" and isinstance(value, Items) and _holds_tools(value):

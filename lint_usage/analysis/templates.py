@@ -20,6 +20,9 @@ def render(m: Machine, template: Value, args: Arguments) -> Value:
         template = constant(m, template.arguments[0])
     given = [*args.positional, *args.spreads]
     keywords = dict(args.keywords)
+    for record in map(known, given):
+        if isinstance(record, Object) and record.built:
+            keywords |= record.entries()  # Its `asdict` or dump is the object itself.
     if isinstance(template, Const) and isinstance(template.value, str):
         for record in [
             value for value in map(known, given) if isinstance(value, Record) and "{}" not in template.value

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import takewhile
 
 from lint_usage.analysis.counts import Count, Reading, Source, Stream
 from lint_usage.analysis.facts import Decoded, Escape, Overwrite, Unguarded
@@ -13,6 +14,7 @@ from lint_usage.analysis.values import ABSENT, ANY_KEY, MISSING, Object, Value, 
 from lint_usage.providers.dialects import (
     DETAILS_OBJECTS,
     DIALECTS,
+    RAW_PLACES,
     ROLES,
     USAGE_PLACES,
     Dialect,
@@ -71,7 +73,7 @@ def may_be_field(owner: Object, name: str) -> bool:
 @cache
 def _names_count(name: str) -> bool:
     is_count = name.endswith(("okens", "token_count", "TokenCount")) and not name.startswith(("max_", "min_", "count_"))
-    return is_count or name in ROLES
+    return is_count or name in ROLES or "tokens_cache" in name
 
 
 def locate(owner: Object, name: str) -> tuple[Object, str]:
@@ -136,7 +138,8 @@ def inherited_dialect(holder: Object) -> tuple[Dialect, Site | None] | None:
     """The dialect that an object has by its origin: an SDK call, an annotation or a stream event."""
     place = holder.parent.name if holder.name.startswith(ANY_KEY[0]) and holder.parent else holder.name
     stream = (event_of(holder) or (None,))[0]
-    origin = next((link for link in holder.lineage() if link.dialect), None)
+    converted = takewhile(lambda link: link.name not in RAW_PLACES, holder.lineage())
+    origin = next((link for link in converted if link.dialect), None)
     dialect = origin.dialect if origin else DIALECTS[stream.protocol.dialect] if stream else None
     if not dialect:
         return None

@@ -103,7 +103,7 @@ def _faults(problem: Problem) -> frozenset[object]:
 
 
 def context(ev: Evaluation) -> Context:
-    knows = {piece.key: Confidence.HIGH for stream in ev.facts(Stream) for piece in stream.handlers}
+    knows = {piece.key: Confidence.HIGH for stream in ev.facts(Stream) if stream.taken for piece in stream.handlers}
     knows |= {piece.key: Confidence.HIGH for piece in ev.given_own_counts}
     for source in dict.fromkeys(reading.source for reading in ev.facts(Reading)):
         level = max((attribution.confidence for attribution in ev.attributions(source)), default=None)

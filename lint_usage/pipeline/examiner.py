@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from lint_usage.analysis.counts import Count, Source, Stream
+from lint_usage.analysis.counts import CACHE_ROLES, Count, Reading, Source, Stream
 from lint_usage.analysis.evaluator import Evaluation
+from lint_usage.analysis.facts import Sum
 from lint_usage.analysis.frames import Via
 from lint_usage.analysis.values import Object, Value, reachable
 from lint_usage.finding import Confidence
@@ -34,6 +35,8 @@ class Opened(NamedTuple):
     is_unsure: bool
     #: A caller that does sums may complete, or misuse, the counts that it gets back.
     returns_counts: bool
+    #: It reads what it is given by names that mean one thing or another. Some callers show which.
+    is_ambiguous: bool
     #: The parameters that reach a prompt.
     parameters: list[tuple[Piece, str]]
     followed: set[Piece]
@@ -86,6 +89,9 @@ class Examiner:
         if opened.is_unsure or (opened.returns_counts and height < 2):
             for caller in self._roots.callers(root, doing_sums=not opened.is_unsure):
                 yield caller, Via(counts=via.counts | {root})
+        if opened.is_ambiguous and not height:
+            for caller in self._roots.telling_callers(root):
+                yield caller, Via(counts=via.counts | {root})
         for piece, name in opened.parameters:
             if piece is not root and piece.name != "__init__":
                 continue
@@ -105,7 +111,7 @@ class Examiner:
                     raise
                 # One definition must not lose the run, nor pass for clean.
                 results.failures.add((root.file.span_between(root.head, root.head), _cause(root, error)))
-                self._done[root, via] = Opened(False, False, [], set())
+                self._done[root, via] = Opened(False, False, False, [], set())
         return self._done[root, via]
 
     def _evaluate(self, root: Piece, via: Via, results: Results) -> Opened:
@@ -118,11 +124,12 @@ class Examiner:
         results.sightings.update(drafting.sightings(ev) if self._settings.inventory else ())
         if root.kind == "statement":
             # A constant that names usage fields is read through wherever it is used.
-            return Opened(bool(self._screen.topics(root) & Topic.COUNTS), False, [], ev.followed)
+            return Opened(bool(self._screen.topics(root) & Topic.COUNTS), False, False, [], ev.followed)
         if via.prompts and not via.counts:
-            return Opened(False, False, list(ev.open_parameters), ev.followed)
+            return Opened(False, False, False, list(ev.open_parameters), ev.followed)
         is_unsure = any(_is_unsure(root, problem) for _, problem in found)
-        return Opened(is_unsure, _returns_counts(ev), [] if via.counts else list(ev.open_parameters), ev.followed)
+        parameters = [] if via.counts else list(ev.open_parameters)
+        return Opened(is_unsure, _returns_counts(ev), _is_ambiguous(ev), parameters, ev.followed)
 
 
 def _cause(root: Piece, error: Exception) -> str:
@@ -149,6 +156,17 @@ def _is_unsure(root: Piece, problem: Problem) -> bool:
         return False
     is_given = any(link.parameter_of is root for link in source.holder.lineage())
     return is_given and attribution.confidence < Confidence.HIGH
+
+
+def _is_ambiguous(ev: Evaluation) -> bool:
+    """`input_tokens` of no known dialect may be Anthropic's, and a dict whose counts are added may be a dump."""
+    given = [one for one in ev.facts(Reading) if one.holder.parameter_of is ev.root]
+    added = {reading for made in ev.facts(Sum) for reading in made.count.readings()} if given else ()
+    return any(
+        (one.field == "input_tokens" and not any(known.dialect.exclusive for known in ev.attributions(one.source)))
+        or (one.how == "get-default" and one.role in CACHE_ROLES and one in added)
+        for one in given
+    )
 
 
 def _returns_counts(ev: Evaluation) -> bool:

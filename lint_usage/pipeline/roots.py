@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
+from lint_usage.providers.dialects import DIALECTS
 from lint_usage.providers.triggers import Topic
 from lint_usage.source.file import Unreadable
 from lint_usage.source.outline import Outline, Piece, remembered
@@ -21,6 +23,7 @@ _SUMS_COUNTS = re.compile(
     r"|(?:cost|price|tracker\.)\w*\(|(?:tok|cost)\w* *\+=|\* *[\w.\[\"']*(?:pric|rate|cost)|sum\([\w.]*tok"
 )
 _RESULT_STORED = re.compile(r"= *(?:await )?(?:[\w.]*\.)?(?P<callee>\w+)\(")
+_CLAUDE = re.compile("|".join(DIALECTS["anthropic"].words), re.IGNORECASE)
 _UNPACKED = re.compile(r", *\w+\)? *\Z")
 _KEPT = re.compile(r"(?:\+|(?:self\.\w+|usage\w*) *)\Z")
 #: With more trigger words than this in one piece, parsing it is cheaper than following each through the text.
@@ -29,6 +32,7 @@ _MAX_FOCUSED_PIECES = 1_000
 #: Characters of callers, at each level above one file, that are searched for changing arguments.
 MAX_SUPPLIER_SIZE = 16_000
 _MAX_CALLERS = 8
+_MAX_TELLING_CALLERS = 3
 _LONG = 4000
 
 
@@ -96,6 +100,15 @@ class Roots:
         if doing_sums:
             users = (user for user in users_of(self.project, piece) if self._leads_to_sums(user, piece))
         return list(dict.fromkeys(map(_as_root, islice(users, _MAX_CALLERS))))
+
+    def telling_callers(self, piece: Piece) -> list[Piece]:
+        """Those that are named for Anthropic, or hand over a model's dump."""
+        users = first_users_of(self.project, piece)
+        named = (f"{os.path.relpath(user.file.path, self.project.root)} {user.qualified_name}" for user in users)
+        telling = (
+            user for user, name in zip(users, named, strict=True) if _CLAUDE.search(name) or "_dump(" in user.text
+        )
+        return list(dict.fromkeys(map(_as_root, islice(telling, _MAX_TELLING_CALLERS))))
 
     def _leads_to_sums(self, user: Piece, piece: Piece) -> bool:
         if computes_with(user, piece.name):

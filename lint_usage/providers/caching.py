@@ -86,6 +86,8 @@ LONG_TEXT = re.compile(
     r"|example|schema|tool|\[",
     re.IGNORECASE,
 )
+#: A list of a conversation's turns, or of the parts of one.
+HISTORY = re.compile(r"(?:messages|turns|history|contents?|parts)$")
 #: A message with the system role and less text than this is a notice in a chat, unless it is seen to open a request.
 NOTICE_CHARACTERS = 100
 #: Constructors of agents, and their keywords that make up the system prompt.

@@ -59,6 +59,7 @@ class Dialect:
         found_at: tuple[str, ...] = ("usage",),
         words: tuple[str, ...] = (),
         by_names: bool = True,
+        is_dict: bool = False,
         variant_of: str | None = None,
         **paths: str,
     ) -> None:
@@ -72,6 +73,8 @@ class Dialect:
         self.words = words
         #: False where projects use the same field names in their own senses.
         self.by_names = by_names
+        #: Its SDK gives a plain dict, whose fields are no attributes.
+        self.is_dict = is_dict
         #: A reply from that dialect's SDK may turn out to be in this one.
         self.variant_of = variant_of
         self.fields = dict(self._parse(paths))
@@ -142,7 +145,7 @@ _TABLE = (
     Dialect(
         "bedrock", "Bedrock", vendor="bedrock", input_holds="U",
         modules=("mypy_boto3_bedrock_runtime", "types_boto3_bedrock_runtime", "types_aiobotocore_bedrock_runtime"),
-        words=("bedrock", "converse"), **_CONVERSE,
+        words=("bedrock", "converse"), is_dict=True, **_CONVERSE,
     ),
     Dialect(
         "claude-agent-sdk", "the Claude Agent SDK", vendor="anthropic", input_holds="U",
@@ -162,7 +165,7 @@ _TABLE = (
     ),
     Dialect(
         "openai-chat", "OpenAI Chat Completions", vendor="openai", input_holds="URW",
-        modules=("openai", "openrouter"), types=("Chat", "Completion", "ParsedChat"),
+        modules=("openai", "openrouter"), types=("Chat", "Completion", "ParsedChat", "openai.Run"),
         words=("openai", "gpt", "openrouter", "azure"), **_CHAT,
     ),
     Dialect(
@@ -182,7 +185,8 @@ _TABLE = (
     ),
     Dialect(
         "openai-responses", "OpenAI Responses", vendor="openai", input_holds="URW",
-        modules=("openai", "agents"), types=("Response", "ParsedResponse", "Compacted", "Usage", "Run", "Model"),
+        modules=("openai", "agents"),
+        types=("Response", "ParsedResponse", "Compacted", "agents.Usage", "agents.Run", "agents.Model", "agents.Gen"),
         words=("openai", "gpt", "responses", "codex", "azure"), **_RESPONSES,
     ),
     Dialect(
@@ -211,7 +215,7 @@ _TABLE = (
         modules=(
             "langchain", "langchain_core", "langchain_anthropic", "langchain_openai", "langchain_aws", "langgraph",
         ),
-        found_at=("usage_metadata",), words=("langchain",), **_OWN_NAMES,
+        found_at=("usage_metadata",), words=("langchain",), is_dict=True, **_OWN_NAMES,
         read="input_token_details.cache_read",
         write="""input_token_details.cache_creation input_token_details.ephemeral_5m_input_tokens=
             input_token_details.ephemeral_1h_input_tokens=""",
@@ -244,6 +248,13 @@ DIALECTS = {dialect.name: dialect for dialect in _TABLE}
 MODEL_DEPENDENT_MODULES = ("strands", "agno")
 MODEL_DEPENDENT_PLACES = ("accumulated_usage", "metrics", "session_metrics")
 
+#: Under these LangChain keeps what the provider sent, in the provider's dialect.
+RAW_PLACES = frozenset({"generation_info", "llm_output", "response_metadata", "additional_kwargs"})
+#: The models on Bedrock that have no prompt cache.
+UNCACHED_ON_BEDROCK = re.compile(r"titan|(?<!o)llama(?!_?index)|mistral|cohere|ai21|jamba|gpt_?oss", re.IGNORECASE)
+#: In the trace of a Bedrock agent, the key above a usage that has no cache counts.
+AGENT_TRACE_KEY = "modelInvocationOutput"
+
 #: A library's name that projects often give to a module of their own.
 COMMON_MODULE_NAMES = ("agents",)
 #: Code that talks to Bedrock has one of these words somewhere.
@@ -274,9 +285,10 @@ def guess_role(name: str) -> Role | None:
 @cache
 def dialect_of_type(qualified: str) -> Dialect | None:
     """The dialect of the usage in, or under, an SDK's class."""
-    name = qualified.rpartition(".")[2]
+    package, name = qualified.partition(".")[0], qualified.rpartition(".")[2]
     for dialect in _TABLE:
-        if is_within(qualified, dialect.modules) and (not dialect.types or name.startswith(dialect.types)):
+        is_named = not dialect.types or name.startswith(dialect.types) or f"{package}.{name}".startswith(dialect.types)
+        if is_named and is_within(qualified, dialect.modules):
             return dialect
     return DIALECTS["anthropic"] if is_within(qualified, ("claude_agent_sdk", "claude_code_sdk")) else None
 

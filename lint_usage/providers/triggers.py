@@ -36,6 +36,8 @@ _ASSIGNED = r"\w*\s*(?::[^=\n]+)?\+?=(?!=)"
 _KEYWORD = r"(?:=| +=(?=.*(?:,\n|\n\s*\))|[^\n(\[]*[,)]|.*\):\s))(?! *(?:=|None\b|\[\]))"
 #: As a keyword, or a key that is given a value.
 _GIVEN = rf"(?:{_KEYWORD}|{_QUOTE}(?: ?: *[^\s#]|\] *\+?=(?!=)))"
+#: A key that is given a value is not read, unless a table maps it to another name for a count.
+_NOT_WRITTEN = rf"\b(?!{_QUOTE}: (?![\w.(]*[A-Z]_TOKEN)|{_QUOTE}?\]? = )"
 _ROLE = rf"role{_QUOTE}?\s*(?::|=(?!=))\s*"
 
 
@@ -61,7 +63,7 @@ _SYSTEM = r"(?:_(?:prompt|message|instruction)|Prompt|Instruction)"
 
 TRIGGERS = (
     # A field that is read, or named by a string. A keyword or a local is reached from where its value is read.
-    _words(Topic.COUNTS, "oken", _FIELDS, before="[.\"']", after=rf"\b(?!{_QUOTE}: |{_QUOTE}?\]? = )"),
+    _words(Topic.COUNTS, "oken", _FIELDS, before="[.\"']", after=_NOT_WRITTEN),
     _words(Topic.COUNTS, "eval_count", _FIELDS, before="[.\"']"),
     Trigger(Topic.COUNTS, "message_delta", before=rf"(?:[=(\[{{,]|case(?: \{{.type.:)?)\s*{_QUOTE}"),
     Trigger(Topic.COUNTS, "iter_lines(", after=f"{_FURTHER_ON}usage"),

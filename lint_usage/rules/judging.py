@@ -234,6 +234,18 @@ def _where_made(one: Judged[Fact]) -> Judged[Fact]:
     return one
 
 
+def _adapter_slot(ev: Evaluation, one: Judged[Fact], key: Reading, wrong: str) -> Slot | None:
+    """Where one provider's count goes into a class that others fill too, and whose own sum cannot mend it."""
+    if not isinstance(one.fact, Sum) or one.formula.priced or not (cls := one.fact.site.piece.owner):
+        return None
+    filled = [slot for slot in ev.facts(Slot) if slot.owner is one.fact.frame.receiver]
+    adapter = next((slot for slot in filled if key in slot.count.readings()), None)
+    if not adapter or adapter.site.piece.file is cls.file or len(ev.project.users.constructing(cls)) < 2:
+        return None
+    held = {reading.role for slot in filled for reading in slot.count.readings()}
+    return None if any(not one.kinds[kind] and ROLE_OF_KIND.get(kind) in held for kind in wrong) else adapter
+
+
 def count_problem(
     ev: Evaluation,
     one: Judged[Fact],
@@ -251,19 +263,27 @@ def count_problem(
     error = miscount(one.dialect, one.kinds, {*(kind for kind, n in one.kinds.items() if n > 0), *wrong})
     latent = fault == "cache" and one.dialect.exclusive and not is_cached(ev, one.source)
     key = one.added.get(Role.OUTPUT if fault == "thinking" else Role.INPUT) or one.formula.terms[0].readings[0]
+    related = trace(one.attribution, key)
+    to_mend: Judged[Any] = one
+    if adapter := _adapter_slot(ev, one, key, wrong):
+        related += ((one.fact.site, f"`{one.fact.site.piece.qualified_name}` adds it up here"),)
+        formula = next(formula for formula in adapter.count.formulas if formula.source is one.source)
+        to_mend = Judged(adapter, formula, one.attribution)
+        if all(one.kinds[kind] > 1 for kind in wrong):
+            advice = f"subtract {field_names(one.dialect, wrong)} here: the class adds it again"
     return Problem(
-        one.fact.site,
+        to_mend.fact.site,
         min(one.attribution.confidence, at_most) if is_run else None,
         message,
         advice,
-        trace(one.attribution, key),
+        related,
         sample_note(error, verb, latent),
         error,
         latent,
         (one.source, fault),
         one.source,
         one.attribution,
-        fact=one,
+        fact=to_mend,
     )
 
 

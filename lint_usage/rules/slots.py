@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from lint_usage.analysis.counts import Count
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Slot
 from lint_usage.providers.dialects import Role
@@ -9,15 +10,21 @@ from lint_usage.providers.dialects import Role
 
 def final_slots(ev: Evaluation) -> list[Slot]:
     """The slots, without those that are filled again from the same usage, as by `+=`."""
-    last: dict[tuple[object, ...], Slot] = {}
+    final: dict[tuple[object, ...], list[Slot]] = {}
     for slot in ev.facts(Slot):
         for formula in slot.count.formulas:
-            place = slot.owner, slot.key, formula.source
+            earlier = final.setdefault((slot.owner, slot.key, formula.source), [])
             # A constructor that stores a keyword under its own name changes nothing.
-            if place not in last or last[place].count is not slot.count:
-                last[place] = slot
-    kept = set(map(id, last.values()))
-    return [slot for slot in ev.facts(Slot) if id(slot) in kept]
+            if all(one.count is not slot.count for one in earlier):
+                earlier[:] = [*(one for one in earlier if _are_aliases(one.count, slot.count)), slot]
+    kept = {slot for slots in final.values() for slot in slots}
+    return [slot for slot in ev.facts(Slot) if slot in kept]
+
+
+def _are_aliases(one: Count, other: Count) -> bool:
+    """The same count by other names, of which any one usage has only one."""
+    fields, other_fields = ({(reading.role, reading.field) for reading in count.readings()} for count in (one, other))
+    return fields.isdisjoint(other_fields) and dict(fields).keys() == dict(other_fields).keys()
 
 
 def neighbours(ev: Evaluation, slot: Slot) -> dict[str, set[Role]]:

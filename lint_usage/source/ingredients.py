@@ -32,6 +32,7 @@ _FIELD = re.compile(r"\{([^{}]*)")
 _PARTS = re.compile(r"(self\.|\.)?(\w+)(?:\.(\w+))?([(\[=])?")
 _HANDED_ALONG = re.compile(r"\n[ \t]+(?!\w*(?:prompt|system|instr|text|content|time|date|now|tool))\w+=[\w.]+,(?=\n)")
 _ID_AS_KEY = re.compile(r"(?:(?<=\[)|(?<=add\()|(?<=get\())id\(|\bid\((?=[\w.]+\)(?: in | not in |: | for ))")
+_CALLED_ELSEWHERE = re.compile(r"(?:to_thread\(|run_in_threadpool\(|run_in_executor\([^,]*,)\s*([\w.]+)")
 _LONG_CALL = 6
 _IGNORED = frozenset({*keyword.kwlist, "self", "cls", "str", "int", "list", "dict", "tuple", "get", "append", "f"})
 
@@ -58,6 +59,8 @@ def ingredients(code: str) -> dict[Name, None]:
     # Of a long call that hands its context along, only the prompts count.
     if code.count("\n") > _LONG_CALL and "format" not in code[:200] and "render" not in code[:200]:
         code = _HANDED_ALONG.sub("", code)
+    if "_thread" in code or "_executor(" in code:
+        code = _CALLED_ELSEWHERE.sub(r" \1(", code)
     if "id(" in code:
         code = _ID_AS_KEY.sub("", code)
     if "sort_keys=True" in code and code.count("sort_keys=True") >= code.count("dumps("):

@@ -51,7 +51,10 @@ def stores_to(piece: Piece, name: str, attribute: str = "") -> Iterator[Extent]:
     for offset in bindings.stores.get(name, ()):
         yield from argument_in(piece, bindings.extent(piece, offset), attribute)
         if offset in bindings.growing:
-            yield from (bindings.extent(piece, loop) for loop in bindings.loops if 0 < offset - loop < _LOOP_REACH)
+            # The loop that calls a nested function comes after it.
+            earliest = -_LOOP_REACH if len(bindings.results) > 1 else 0
+            near = (loop for loop in bindings.loops if earliest < offset - loop < _LOOP_REACH)
+            yield from (bindings.extent(piece, loop) for loop in near)
 
 
 def _class_of(piece: Piece, name: str) -> str:

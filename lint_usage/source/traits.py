@@ -66,7 +66,7 @@ class Traits:
         return self._in_program(path, _BREAKPOINTS)
 
     def uses_strands(self, path: str) -> bool:
-        return self._in_program(path, _STRANDS)
+        return "strands" in os.path.relpath(path, self._project.root) or self._in_program(path, _STRANDS)
 
     def _search_program(self, path: str, searches: _Searches) -> bool:
         """Whether the program that a file is part of matches anywhere."""

@@ -62,7 +62,9 @@ def check(ev: Evaluation) -> Iterator[Problem]:
             yield _problem(ev, one, "total", "gives")
         elif is_money(one) and not any(s.source is one.source and s.formula.priced and s.kinds["T"] for s in sums):
             yield _problem(ev, one, "cost", "prices")
-    kept = {(r.source, r.role) for escape in ev.facts(Escape) if escape.how != "logged" for r in escape.readings}
+    readings = (reading for escape in ev.facts(Escape) if escape.how != "logged" for reading in escape.readings)
+    # Gemini has no details objects, so a count from one is another provider's.
+    kept = {(reading.source, reading.role) for reading in readings if "." not in reading.field}
     for slot in judged(ev, final_slots(ev)):
         is_output = guess_role(slot.fact.key) is Role.OUTPUT and not slot.formula.priced
         # Under Gemini's own name the count is passed on for what it is.

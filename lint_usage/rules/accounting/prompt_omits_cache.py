@@ -39,7 +39,7 @@ from collections.abc import Iterator
 
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Comparison, Slot, Sum
-from lint_usage.analysis.values import Object
+from lint_usage.analysis.values import Const, Object
 from lint_usage.providers import sinks
 from lint_usage.providers.dialects import Role, guess_role
 from lint_usage.rules.judging import Judged, count_problem, field_names, judged, kind_names
@@ -76,9 +76,10 @@ def _expects_whole(ev: Evaluation, one: Judged[Slot]) -> str | None:
             # A class of the project only shares the library's name, unless the project is that library.
             by_type = by_type if sinks.TYPE_OWNERS.search(slot.owner.cls.piece.file.path) else None
         return by_type or next(filter(None, map(sinks.INCLUSIVE_NEIGHBOURS.get, names)), None)
-    owner = sinks.INCLUSIVE_KEYS.get(slot.key)
+    owner = next((who for key, who in sinks.INCLUSIVE_KEYS.items() if f".{slot.key}".endswith(f".{key}")), None)
     # A caller may leave the cache fields at their default.
-    beside = {key: {role} for key in slot.owner.fields if (role := guess_role(key)) and "tok" in key} | beside
+    defaults = (key for key, value in slot.owner.entries() if type(value) is Const and "tok" in key)
+    beside |= {key: {role} for key in defaults if (role := guess_role(key)) and not key.startswith("_")}
     cache_keys = [key for key, roles in beside.items() if roles <= {Role.READ, Role.WRITE}]
     keeps_both = {role for key in cache_keys for role in beside[key]} == {Role.READ, Role.WRITE}
     on_purpose = (

@@ -49,6 +49,7 @@ from lint_usage.rules.judging import (
     Judged,
     count_problem,
     is_amended,
+    is_tested_for_zero,
     judged,
     kind_names,
     miscount,
@@ -61,14 +62,14 @@ from lint_usage.rules.slots import final_slots, neighbours
 def check(ev: Evaluation) -> Iterator[Problem]:
     for one in map(_with_both_spellings, judged(ev, (fact for fact in ev.facts(Sum) if not fact.unknown))):
         twice = "".join(kind for kind, role in ROLE_OF_KIND.items() if one.kinds[kind] > 1 and role in one.added)
-        if twice and not one.formula.priced and not is_amended(one, twice):
+        if twice and not one.formula.priced and not is_amended(one, twice) and not is_tested_for_zero(ev, one.fact):
             extra = listed(one.added[ROLE_OF_KIND[kind]].field for kind in twice)
             fault = "thinking" if twice == "T" else "cache"
             advice = f"do not add {extra}: for {one.dialect.label} the count already holds {kind_names(twice)}"
             if one.dialect.exclusive and Role.TOTAL not in one.added and twice != "T":
                 advice = f"add {kind_names(twice)} only once"
             yield count_problem(ev, one, f"{kind_names(twice)} counted twice", advice, twice, fault=fault)
-    for slot in judged(ev, (slot for slot in final_slots(ev) if slot.key in sinks.EXCLUSIVE_INPUT_KEYS)):
+    for slot in judged(ev, filter(_may_be_exclusive, final_slots(ev))):
         beside = {role for roles in neighbours(ev, slot.fact).values() if len(roles) == 1 for role in roles}
         twice = "".join(kind for kind in "RW" if slot.kinds[kind] > 0 and ROLE_OF_KIND[kind] in beside)
         if twice and slot.kinds["U"] > 0 and (owner := _keeps_apart(slot.fact)):
@@ -92,8 +93,14 @@ def _with_both_spellings(one: Judged[Sum]) -> Judged[Sum]:
     return one
 
 
+def _may_be_exclusive(slot: Slot) -> bool:
+    return slot.key in sinks.EXCLUSIVE_INPUT_KEYS or bool(sinks.WITHOUT_CACHE.search(slot.key))
+
+
 def _keeps_apart(slot: Slot) -> str | None:
     owner = slot.owner
+    if slot.key not in sinks.EXCLUSIVE_INPUT_KEYS:
+        return "a record with such a name"
     if owner.held_in and owner.held_in[1] in sinks.EXCLUSIVE_KEYWORDS:
         return sinks.EXCLUSIVE_KEYWORDS[owner.held_in[1]]
     if "LangfuseUsageDetails" in owner.type_name:

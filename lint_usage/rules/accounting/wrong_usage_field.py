@@ -34,7 +34,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from lint_usage.analysis.counts import CACHE_ROLES, Reading
+from lint_usage.analysis.attribution import Attribution
+from lint_usage.analysis.counts import CACHE_ROLES, Reading, Source
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Sum
 from lint_usage.analysis.values import Object, label
@@ -47,7 +48,9 @@ def check(ev: Evaluation) -> Iterator[Problem]:
     emitted = set(ev.facts(Reading))
     for source, attribution in ev.sources():
         dialect = attribution.dialect
-        if not attribution.by_origin or dialect.vendor == "other":
+        if dialect.is_dict and (attribution.by_origin or source.holder.name == "usage_metadata"):
+            yield from _read_as_attributes(source, attribution, emitted)
+        if not attribution.by_origin or dialect.vendor == "other" or source.holder.name == "model_extra":
             continue
         if any(isinstance(frame.receiver, Object) and frame.receiver.is_guessed for frame in source.frame.chain()):
             continue  # This reply may never get to this provider's class.
@@ -83,9 +86,29 @@ def check(ev: Evaluation) -> Iterator[Problem]:
                 )
 
 
+def _read_as_attributes(source: Source, attribution: Attribution, emitted: set[Reading]) -> Iterator[Problem]:
+    """The right names, looked for as attributes of a dict and nowhere else."""
+    dialect, first = attribution.dialect, source.readings[0]
+    is_converted = any(claim.kind == "instance" and claim.subject is source.holder for claim in first.claims)
+    if all("attr" in one.how and one.field in dialect.fields for one in source.readings) and not is_converted:
+        effect = "raises" if first.how == "attribute" and first.field not in source.asked else "never finds it"
+        if first in emitted and not attribution.one_of_several:
+            yield Problem(
+                first.site,
+                attribution.confidence,
+                f"usage from {dialect.label} is a dict, with no attribute `{first.field}`, so this {effect}",
+                f'read it by key, as in `["{first.field}"]`',
+                trace(attribution),
+                fault=(source, "names"),
+                source=source,
+                attribution=attribution,
+            )
+
+
 def _fits_another(ev: Evaluation, reading: Reading) -> bool:
     """Whether a read that is asked after first also gets, in this run, an object that has the field."""
-    if not any(claim.kind.startswith("has") and label(claim.other) == reading.field for claim in reading.claims):
+    asked = reading.field.partition(".")[0]
+    if not any(claim.kind.startswith("has") and label(claim.other) == asked for claim in reading.claims):
         return False
     twins = (other for other in ev.facts(Reading) if other.site.node is reading.site.node)
     return any(reading.field in one.dialect.fields for twin in twins for one in ev.attributions(twin.source))

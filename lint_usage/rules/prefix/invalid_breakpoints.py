@@ -37,6 +37,8 @@ from lint_usage.analysis.frames import Loop
 from lint_usage.analysis.layout import is_cache_point
 from lint_usage.analysis.loops import is_bounded
 from lint_usage.analysis.values import (
+    ANY_KEY,
+    RESULT,
     UNKNOWN,
     Claim,
     Const,
@@ -46,6 +48,7 @@ from lint_usage.analysis.values import (
     Mutable,
     Object,
     Run,
+    Spread,
     Value,
     known,
     label,
@@ -146,7 +149,15 @@ def _piles_up(ev: Evaluation, marker: Marker, loop: Loop) -> bool:
         or any(_limits(claim, loop) for claim in claims)
     ):
         return False
-    return _is_from_item(marker.owner, loop) or any(_holds(grown, marker.owner) for grown in loop.grown)
+    grown = (one for one in loop.grown if not _is_chosen_place(one, loop))
+    return _is_from_item(marker.owner, loop) or any(_holds(one, marker.owner) for one in grown)
+
+
+def _is_chosen_place(grown: Mutable, loop: Loop) -> bool:
+    """`for index in pick(turns): turns[index]["content"].append(point)`, where `pick` has set the limit."""
+    is_picked = isinstance(loop.iterable, Object) and loop.iterable.name == RESULT
+    was = (one.inner for one in grown.elements if isinstance(one, Spread)) if isinstance(grown, Items) else ()
+    return is_picked and any(isinstance(one, Object) and ANY_KEY in one.steps() for one in was)
 
 
 def _is_carried_over(marker: Marker, claims: tuple[Claim, ...]) -> bool:
@@ -196,7 +207,7 @@ def _limits(claim: Claim, loop: Loop) -> bool:
         return True
     if not any(_is_from_item(side, loop) for side in sides):
         return claim.kind == "truthy" and not claim.holds and claim.subject in loop.grown
-    names = " ".join(side.name if isinstance(side, Object) else str(getattr(side, "value", "")) for side in sides)
+    names = " ".join(label(side) if isinstance(side, Object) else str(getattr(side, "value", "")) for side in sides)
     if claim.kind == "equals" and claim.holds and not SYSTEM_ROLES.isdisjoint(names.lower().split()):
         # A conversation grows by user and assistant turns.
         return True

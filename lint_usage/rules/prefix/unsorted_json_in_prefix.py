@@ -36,11 +36,14 @@ annotation), since mixed keys would raise. An explicit `sort_keys=False` gets no
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from lint_usage.analysis.changes import Cause
 from lint_usage.analysis.evaluator import Evaluation
+from lint_usage.analysis.values import ANY_KEY, Object
 from lint_usage.finding import Confidence
-from lint_usage.rules.prefix.landing import landings, prefix_problem
+from lint_usage.providers.caching import HISTORY
+from lint_usage.rules.prefix.landing import Landing, landings, prefix_problem
 from lint_usage.rules.problem import Problem
 
 
@@ -49,8 +52,17 @@ def check(ev: Evaluation) -> Iterator[Problem]:
         value = landing.change.value
         # The data in a user turn mostly belongs to that one request, whatever its order.
         matters = value.varies or (landing.confidence is Confidence.HIGH and landing.block.section != "user")
+        matters = matters and not _is_history(landing)
         option = "option=orjson.OPT_SORT_KEYS" if value.site.code.startswith("orjson") else "sort_keys=True"
         often = "whenever its keys come in another order"
         yield prefix_problem(
             landing, "JSON with unsorted keys", often, f"pass {option}", Confidence.HIGH if matters else Confidence.LOW
         )
+
+
+def _is_history(landing: Landing) -> bool:
+    """Part of an earlier turn comes in the same order each time, and sorting it would itself cause a miss."""
+    subject = landing.change.value.subject
+    steps = subject.steps() if isinstance(subject, Object) else []
+    is_turn = landing.block.section not in ("tools", "system")
+    return is_turn and any(step == ANY_KEY and HISTORY.search(walked) for walked, step in pairwise(steps))

@@ -54,6 +54,8 @@ from lint_usage.providers.dialects import DIALECTS, ROLES, Role
 from lint_usage.rules.problem import Problem, listed
 from lint_usage.rules.streaming.advice import OPTIONAL, RIGHT_MERGE, stream_confidence, stream_trace
 
+_COST = "each count that the later event leaves out is recorded as 0 or None"
+
 
 def check(ev: Evaluation) -> Iterator[Problem]:
     losses: dict[Stream, dict[Overwrite, set[Role]]] = {}
@@ -67,6 +69,13 @@ def check(ev: Evaluation) -> Iterator[Problem]:
             yield Problem(store.site, Confidence.LOW, message, "keep the old value unless the chunk has usage")
         elif any(_order(held) == 2 for held in store.new) and (lost := _lost(ev, store, stream)):
             losses.setdefault(stream, {})[store] = lost
+    for stream in ev.facts(Stream):
+        if stream.protocol.dialect == "gemini" and stream.taken_after and stream.taken_after.site:
+            message = "usage is taken from the last chunk alone, which may not carry it"
+            advice = "keep it in the loop, from each chunk that has it"
+            yield Problem(
+                stream.taken_after.site, Confidence.MEDIUM, message, advice, stream_trace(stream), _COST, fault=stream
+            )
     for stream, stores in losses.items():
         for store in stores:
             # A dict's `update` is a store for each field, all in one place.
@@ -84,7 +93,7 @@ def _problem(stream: Stream, store: Overwrite, lost: list[Role]) -> Problem:
         f"{later} overwrites {fields}, which it may not carry",
         RIGHT_MERGE,
         (*stream_trace(stream), *([(first, "the first event's usage is taken here")] if first else [])),
-        "each count that the later event leaves out is recorded as 0 or None",
+        _COST,
         fault=stream,
         fact=store,
     )
