@@ -208,8 +208,8 @@ def _each_dialect(m: Machine, traits: Traits, source: Source, names: set[str]) -
         telling = names & dialect.fields.keys() - {name for rival in rivals for name in rival.fields}
         # Gateways borrow Anthropic's name for cache writes, so by itself it tells nothing.
         is_told = any(ROLES[name] is not Role.WRITE for name in telling)
-        # LiteLLM has both of Anthropic's names.
-        is_told &= "prompt_tokens" not in names or DIALECTS["litellm"] not in _named_nearby(m, traits, source)
+        # A gateway with inclusive counts may have both of Anthropic's names beside its own.
+        is_told &= not dialect.exclusive or not any(_is_read_whole(one, names) for one in _named_around(m, source))
         if "T" not in dialect.output_holds and Role.THINKING in map(guess_role, source.names - names):
             continue  # Whoever gave the thinking a name of their own has normalised the counts already.
         is_named = dialect in _named_by_branches(source) or dialect in _named_nearby(m, traits, source)
@@ -257,11 +257,28 @@ def _names_around(m: Machine, source: Source) -> Iterator[str]:
     yield from reversed(os.path.relpath(origin.file.path, m.project.root).removesuffix(".py").split(os.sep))
 
 
+def _named_around(m: Machine, source: Source) -> list[Dialect]:
+    return next(filter(None, map(provider_named, _names_around(m, source))), [])
+
+
+def _is_read_whole(dialect: Dialect, names: set[str]) -> bool:
+    """Whether the inclusive input count and the cache reads of a dialect are both among the names."""
+    return not dialect.exclusive and {Role.INPUT, Role.READ} <= {ROLES[name] for name in names & dialect.fields.keys()}
+
+
+def _is_raw_in_langchain(source: Source) -> bool:
+    """OpenAI's is under `token_usage`. As a fallback for `usage_metadata` it is never reached with Claude."""
+    holder = source.holder
+    if holder.name != "usage" or not holder.parent or holder.parent.name not in RAW_PLACES or not holder.site:
+        return False
+    return "usage_metadata" not in holder.site.piece.text.partition(holder.parent.name)[0]
+
+
 def _named_nearby(m: Machine, traits: Traits, source: Source) -> list[Dialect]:
-    if named := next(filter(None, map(provider_named, _names_around(m, source))), None):
+    if named := _named_around(m, source):
         return named
-    if source.holder.name == "usage" and source.holder.parent and source.holder.parent.name in RAW_PLACES:
-        return [DIALECTS["anthropic"]]  # LangChain has OpenAI's under `token_usage`.
+    if _is_raw_in_langchain(source):
+        return [DIALECTS["anthropic"]]
     if _may_be_own_dict(source) and traits.fills_input_tokens:
         return []  # Imports say little about a dict in a project that makes such dicts itself.
     imported = m.project.imports.modules(source.frame.piece.file.path)

@@ -159,7 +159,7 @@ class _Reader:
             self._push(tuple(shown), path)
         elif self.section == "tools" and value.fields:
             # A schema from out of sight still has what the code has put in it.
-            self._push(tuple(inner for key, inner in value.entries() if key not in _UNREAD_KEYS), path)
+            self._push(tuple(inner for key, inner in value.entries() if key in caching.SCHEMA_PARTS), path)
         elif value.built and "Template" in value.type_name:
             self._push(value.arguments, path)
         elif self.thorough and value.cls and (shows := classes.method(self.m, value.cls.piece, "__str__")):

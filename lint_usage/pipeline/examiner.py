@@ -15,7 +15,7 @@ from lint_usage.finding import Confidence
 from lint_usage.pipeline import drafting
 from lint_usage.pipeline.results import Results
 from lint_usage.pipeline.roots import MAX_SUPPLIER_SIZE, Roots, Task
-from lint_usage.providers.dialects import Role
+from lint_usage.providers.dialects import DETAILS_OBJECTS, Role
 from lint_usage.providers.triggers import Topic
 from lint_usage.rules.problem import Problem
 from lint_usage.settings import Settings
@@ -161,6 +161,8 @@ def _is_unsure(root: Piece, problem: Problem) -> bool:
 def _is_ambiguous(ev: Evaluation) -> bool:
     """`input_tokens` of no known dialect may be Anthropic's, and a dict whose counts are added may be a dump."""
     given = [one for one in ev.facts(Reading) if one.holder.parameter_of is ev.root]
+    # Code that reads a details object knows of inclusive counts.
+    given = [one for one in given if DETAILS_OBJECTS.isdisjoint(one.holder.children)]
     added = {reading for made in ev.facts(Sum) for reading in made.count.readings()} if given else ()
     return any(
         (one.field == "input_tokens" and not any(known.dialect.exclusive for known in ev.attributions(one.source)))

@@ -103,3 +103,4 @@ TOOL_DECORATORS = frozenset({"tool", "tool_plain", "function_tool", "beta_tool",
 FIELD_TYPES = frozenset({"Field", "Query", "Depends"})
 SCHEMA_KEYS = frozenset({"parameters", "input_schema", "inputSchema", "parameters_json_schema", "params_json_schema"})
 TOOL_KEYS = SCHEMA_KEYS | {"description"}
+SCHEMA_PARTS = TOOL_KEYS | {"required", "enum", "properties"}

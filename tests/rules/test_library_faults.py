@@ -56,6 +56,12 @@ def test_geminis_last_chunk(project, body):
             if chunk.usage_metadata:
                 totals["prompt"] += chunk.usage_metadata.prompt_token_count or 0  # expect: LU202
     """,
+    a_count_that_gemini_never_has="""
+        def absorb(chunk, state):
+            usage = chunk.usage_metadata
+            state.prompt = usage.prompt_token_count or state.prompt
+            state.written = getattr(usage, "cache_creation_input_tokens", 0)
+    """,
     a_look_at_the_first_event_before_the_loop="""
         from anthropic.types import RawMessageDeltaEvent, RawMessageStartEvent
 

@@ -57,6 +57,7 @@ def check(ev: Evaluation) -> Iterator[Problem]:
         possible = {path for one in _family(dialect) for path in one.fields}
         named = [reading for reading in source.readings if not reading.implicit]
         right = {reading.role for reading in named if reading.field in possible}
+        right |= {field.role for path, field in dialect.fields.items() if path.partition(".")[0] in source.holder.asked}
         wrong = [reading for reading in named if reading.field not in possible and reading in emitted]
         # One read may serve objects of several origins.
         wrong = [reading for reading in wrong if not _fits_another(ev, reading)]

@@ -116,7 +116,8 @@ def _roles(values: tuple[Reading | Object, ...]) -> set[Role]:
 def _lost(ev: Evaluation, store: Overwrite, stream: Stream) -> set[Role]:
     if any(isinstance(held, Object) for held in store.old) and not _stands_in(ev, store, stream):
         return set()
-    return (_roles(store.old) - _roles(store.new)).intersection(OPTIONAL)
+    reported = filter(DIALECTS[stream.protocol.dialect].path, OPTIONAL)
+    return (_roles(store.old) - _roles(store.new)).intersection(reported)
 
 
 def _stands_in(ev: Evaluation, store: Overwrite, stream: Stream) -> bool:
