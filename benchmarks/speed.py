@@ -20,8 +20,12 @@ from benchmarks.tables import print_table
 from benchmarks.tools import OURS, PEERS, Run, Tool, peer_option
 
 HOOK = "--force-exclude"
-#: The smaller size, as (files, functions in each), and the same with ten times as many.
-GROWTH = {"100 files, then 1,000": ((100, 2), (1000, 2)), "200 functions, then 2,000": ((1, 200), (1, 2000))}
+#: Each writes a project into a folder, at some multiple of its smallest size.
+GROWTH: dict[str, Callable[[Path, int], Path]] = {
+    "100 files, then 1,000": lambda folder, times: workloads.generate(folder, 100 * times, 2),
+    "200 functions, then 2,000": lambda folder, times: workloads.generate(folder, 1, 200 * times),
+    "1,000 rows in one statement, then 10,000": lambda folder, times: workloads.generate_table(folder, 1000 * times),
+}
 
 Rivals = dict[str, Callable[[], Run]]
 
@@ -131,11 +135,11 @@ def fix_and_audit(bench: Bench) -> None:
 
 def growth(bench: Bench) -> None:
     results = {}
-    for label, sizes in GROWTH.items():
+    for label, generate in GROWTH.items():
         with tempfile.TemporaryDirectory() as scratch:
             rivals: Rivals = {
-                name: partial(OURS.check, workloads.generate(Path(scratch, name), *size), ".")
-                for name, size in zip(("small", "ten times"), sizes, strict=True)
+                name: partial(OURS.check, generate(Path(scratch, name), times), ".")
+                for name, times in (("small", 1), ("ten times", 10))
             }
             results[label] = bench.race(rivals)
     print_times("Generated projects", results)

@@ -45,3 +45,12 @@ def generate(folder: Path, files: int, functions: int) -> Path:
         numbers = range(index * functions, (index + 1) * functions)
         (folder / f"module_{index}.py").write_text(_IMPORTS + "".join(_FUNCTION.format(number=n) for n in numbers))
     return folder
+
+
+def generate_table(folder: Path, rows: int) -> Path:
+    """A project with one long statement, which names a few classes many times, as generated data does."""
+    folder.mkdir()
+    mark_as_project(folder)
+    entries = "".join(f'    Row(name="model {number}", field=Field("input_tokens")),\n' for number in range(rows))
+    (folder / "data.py").write_text(f"from types_of_rows import *\n\nrows = [\n{entries}]\n")
+    return folder

@@ -14,7 +14,7 @@ from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.values import MISSING, UNKNOWN, Class, Function, Module, Object, Value, known
 from lint_usage.providers.caching import LONG_TEXT
 from lint_usage.providers.dialects import dialect_of_type
-from lint_usage.source.outline import Outline, Piece, word_offsets
+from lint_usage.source.outline import Outline, Piece, remembered, word_offsets
 from lint_usage.source.parsing import Site, tree_of
 
 _BINDS = re.compile(r"\s*(?::[^=\n]+|(?:\s*,\s*\w+)+\s*|\[[^\n=]*\]\s*)?[+|]?=(?!=)|\.(?:append|extend|update|add)\(")
@@ -22,8 +22,11 @@ _IMPORT = re.compile(r"^[ \t\f]*(?:from[\w.\s\\]+?)?\bimport\b", re.MULTILINE)
 _STAR_IMPORT = re.compile(r"from [\w.]+ import \*")
 _DISPLAY = re.compile(r"(_*[A-Z][A-Z0-9_]*)(?::[^=]+)? = [\[{]\n")
 _PROSE = re.compile(r"""["'](?:""|(?:[\w,.]+ ){6})""")
+_BLOCK = re.compile(r"(?:with|if|for|while|try)\b")
 _LONG_TABLE = 2500
+_LONG_BLOCK = 5000
 _MAX_BINDINGS = 8
+_LONGEST_TARGETS = 300
 _BUILTINS = frozenset(dir(builtins))
 
 
@@ -79,6 +82,8 @@ def _binders(outline: Outline, name: str) -> list[Piece]:
     if (_binders, name) not in outline.memo:
         statements = outline.statements
         found = [piece for piece in statements if name in piece.text and _binds(piece, name)]
+        # A script's long blocks often import or rebind a name once more, and each name would run them all again.
+        found[1:] = (piece for piece in found[1:] if len(piece.text) < _LONG_BLOCK or not _BLOCK.match(piece.text))
         outline.memo[_binders, name] = found[:_MAX_BINDINGS] or [
             piece for piece in statements if "import *" in piece.text and _STAR_IMPORT.search(piece.text)
         ]
@@ -89,16 +94,21 @@ def _binders(outline: Outline, name: str) -> list[Piece]:
 def _binds(piece: Piece, name: str) -> bool:
     text = piece.text
     for offset in word_offsets(text, name):
-        before = text[text.rfind("\n", 0, offset) + 1 : offset]
+        before = text[max(0, offset - _LONGEST_TARGETS) : offset].rpartition("\n")[2]
         if not piece.outline.is_code(piece.start + offset) or before.endswith("."):
             continue
-        if before.endswith((" as ", "for ")) or (
-            _IMPORT.search(text, 0, offset) and not text.startswith("if __name__")
-        ):
+        if before.endswith((" as ", "for ")) or _first_import(piece) <= offset:
             return True
         if _BINDS.match(text, offset + len(name)) and re.fullmatch(r"\s*(?:\w+\s*[,=]\s*)*", before):
             return True
     return False
+
+
+@remembered
+def _first_import(piece: Piece) -> int:
+    """From where on a name in a statement may be an imported one."""
+    found = _IMPORT.search(piece.text) if "import" in piece.text and not piece.text.startswith("if __name__") else None
+    return found.end() if found else len(piece.text)
 
 
 def _run_binders(m: Machine, pieces: list[Piece], lazy: Object) -> Value:
