@@ -113,11 +113,7 @@ def _unstored_member(m: Machine, owner: Object, name: str, site: Site, how: str)
         return external(f"{owner.qualified}.{name}", site)
     if usage.may_be_field(owner, name):
         stored = owner.fields.get(name)
-        if (forced := m.force_for_counts(owner)) is not owner or owner.fields.get(name) is not stored:
-            if owner.tested:
-                # The test was made before it was known what the object is.
-                for one in options(forced):
-                    usage.note_tested(one)
+        if (forced := usage.worked_out(m, owner)) is not owner or owner.fields.get(name) is not stored:
             return member(m, forced, name, site, how)
         if (value := _count_member(m, owner, name, site, how)) is not None:
             return value

@@ -66,7 +66,8 @@ def _is_foreign(leaf: Value) -> bool:
 
 def take_dialect(value: Object, types: list[Value], site: Site) -> None:
     sdk_types = [leaf for leaf in types if isinstance(leaf, Object) and leaf.dialect]
-    if len({leaf.dialect for leaf in sdk_types}) == 1 and not value.dialect:
+    is_mixed = any(isinstance(leaf, Object) and not leaf.dialect and "Usage" in leaf.name for leaf in types)
+    if len({leaf.dialect for leaf in sdk_types}) == 1 and not value.dialect and not is_mixed:
         value.dialect, value.evidence = sdk_types[0].dialect, site
         value.is_usage = any("Usage" in leaf.name for leaf in sdk_types)
 

@@ -135,11 +135,11 @@ def _may_be_own_dict(source: Source) -> bool:
 
 
 def _uses_own_names(names: set[str]) -> bool:
-    """Whether a cache count is read only by a name that goes with none of the input counts that are read."""
+    """Whether a cache count or the output is read only by a name that goes with none of the input counts read."""
     in_play = [one for one in DIALECTS.values() if one.path(Role.INPUT) in names] or DIALECTS.values()
     fitting = {name for name in names if any(name in one.fields for one in in_play)}
-    odd_roles = {guess_role(name) for name in names - fitting if "cache" in name.lower()}
-    return not odd_roles <= {ROLES[name] for name in fitting}
+    odd_roles = {guess_role(name) for name in names - fitting if "cache" in name.lower() or name not in ROLES}
+    return not odd_roles & {*CACHE_ROLES, Role.OUTPUT} <= {ROLES[name] for name in fitting}
 
 
 def _by_origin(source: Source) -> tuple[Dialect, Site | None] | None:
@@ -210,12 +210,25 @@ def _each_dialect(m: Machine, traits: Traits, source: Source, names: set[str]) -
         is_told = any(ROLES[name] is not Role.WRITE for name in telling)
         # A gateway with inclusive counts may have both of Anthropic's names beside its own.
         is_told &= not dialect.exclusive or not any(_is_read_whole(one, names) for one in _named_around(m, source))
-        if "T" not in dialect.output_holds and Role.THINKING in map(guess_role, source.names - names):
-            continue  # Whoever gave the thinking a name of their own has normalised the counts already.
+        if _is_never_reached(m, source, dialect, names):
+            continue
         is_named = dialect in _named_by_branches(source) or dialect in _named_nearby(m, traits, source)
         if "input_tokens" not in input_names or is_told or is_named:
             chosen |= dict.fromkeys(input_names, dialect)
     return [Attribution(dialect, Confidence.MEDIUM, one_of_several=True) for dialect in dict.fromkeys(chosen.values())]
+
+
+def _is_never_reached(m: Machine, source: Source, dialect: Dialect, names: set[str]) -> bool:
+    """Whether a reader only lists a dialect's names among its aliases."""
+    if dialect.exclusive:
+        own = names & dialect.fields.keys()
+        return any(own < names & other.fields.keys() for other in _MAIN if other.exclusive)
+    if dialect.vendor != "google":
+        return False
+    # Whoever gave the thinking a name of their own has normalised the counts already.
+    is_normalised = Role.THINKING in map(guess_role, source.names - names)
+    is_for_another = any(one.vendor in ("openai", "other") for one in _named_around(m, source))
+    return is_normalised or (is_for_another and "completion_tokens" in names)
 
 
 @cache

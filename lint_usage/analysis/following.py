@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from itertools import islice
+from itertools import chain, islice
 
 from lint_usage.analysis import usage
 from lint_usage.analysis.arguments import Arguments
@@ -119,7 +119,8 @@ def _is_sdk_method(value: Value) -> bool:
 
 def _matters_to_counts(m: Machine, piece: Piece, topics: int, args: Arguments) -> bool:
     given = [one for value in args.values for one in options(value)]
-    if m.counting and any(map(_is_count_or_usage, given)):
+    copied = (rest for one in given if isinstance(one, Record) and len(piece.text) < _MODEST for rest in one.rest)
+    if m.counting and any(map(_is_count_or_usage, chain(given, copied))):
         return True
     if any(_names_field(m, value) for value in given):
         return True

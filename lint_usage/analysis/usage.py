@@ -10,7 +10,7 @@ from lint_usage.analysis.counts import Count, Reading, Source, Stream
 from lint_usage.analysis.facts import Decoded, Escape, Overwrite, Unguarded
 from lint_usage.analysis.joins import join
 from lint_usage.analysis.machine import Machine
-from lint_usage.analysis.values import ABSENT, ANY_KEY, MISSING, Object, Value, known, reachable
+from lint_usage.analysis.values import ABSENT, ANY_KEY, MISSING, Object, Value, known, options, reachable
 from lint_usage.providers.dialects import (
     DETAILS_OBJECTS,
     DIALECTS,
@@ -132,6 +132,15 @@ def note_tested(value: Value) -> None:
     elif type(value) is Count:
         for reading in value.bare:
             reading.source.tested.add((reading.holder, reading.field))
+
+
+def worked_out(m: Machine, value: Value) -> Value:
+    """What a lazy value is, for its counts. A test that was made before this was known holds for it too."""
+    forced = m.force_for_counts(value)
+    if isinstance(value, Object) and value.tested:
+        for one in options(forced):
+            note_tested(one)
+    return forced
 
 
 def inherited_dialect(holder: Object) -> tuple[Dialect, Site | None] | None:

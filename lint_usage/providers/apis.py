@@ -77,6 +77,10 @@ APIS = (
         urls=(":streamGenerateContent",),
     ),
     Api("LiteLLM", ("litellm.completion", "litellm.acompletion"), "litellm", Caching.UNKNOWN, protocol="chat"),
+    Api(
+        "LiteLLM", ("litellm.responses", "litellm.aresponses"), "openai-responses", Caching.UNKNOWN,
+        system=("instructions",), messages=("input",),
+    ),
 )  # fmt: skip
 
 #: Steps in a dotted name that change how a reply is wrapped, but not what is asked.

@@ -27,7 +27,7 @@ CLOCKS = {
 }
 #: A clock inside a Jinja or Django template, with the methods called on it.
 TEMPLATE_CLOCK = re.compile(
-    r"""\{\{[^{}]*?\b(?:utc)?now\(\)(?:\.strftime\(\s*["'](?P<format>[^"']*)|\.(?P<member>\w+))?"""
+    r"""\{\{[^{}\n]{0,80}?\b(?:utc)?now\(\)(?:\.strftime\(\s*["'](?P<format>[^"']*)|\.(?P<member>\w+))?"""
 )
 
 #: The fields of the formats that arrow and pendulum take, as `strftime` has them.

@@ -60,6 +60,7 @@ class Dialect:
         words: tuple[str, ...] = (),
         by_names: bool = True,
         is_dict: bool = False,
+        is_text: bool = False,
         variant_of: str | None = None,
         **paths: str,
     ) -> None:
@@ -75,6 +76,8 @@ class Dialect:
         self.by_names = by_names
         #: Its SDK gives a plain dict, whose fields are no attributes.
         self.is_dict = is_dict
+        #: Its counts come as strings.
+        self.is_text = is_text
         #: A reply from that dialect's SDK may turn out to be in this one.
         self.variant_of = variant_of
         self.fields = dict(self._parse(paths))
@@ -159,7 +162,7 @@ _TABLE = (
         read="cacheReadInputTokenCount?", write="cacheWriteInputTokenCount?",
     ),
     Dialect(
-        "bedrock-headers", "Bedrock", vendor="bedrock", input_holds="U", found_at=("HTTPHeaders",),
+        "bedrock-headers", "Bedrock", vendor="bedrock", input_holds="U", found_at=("HTTPHeaders",), is_text=True,
         input="x-amzn-bedrock-input-token-count", output="x-amzn-bedrock-output-token-count",
         read="x-amzn-bedrock-cache-read-input-token-count?", write="x-amzn-bedrock-cache-write-input-token-count?",
     ),
@@ -171,6 +174,7 @@ _TABLE = (
     Dialect(
         "litellm", "LiteLLM", vendor="openai", input_holds="URW",
         modules=("litellm",), words=("litellm",), variant_of="openai-chat",
+        types=("Model", "Usage", "CustomStream", "Router", "completion", "acompletion", "batch_comp", "stream_chunk"),
         **_LITELLM,
     ),
     Dialect(
@@ -286,6 +290,8 @@ def guess_role(name: str) -> Role | None:
 def dialect_of_type(qualified: str) -> Dialect | None:
     """The dialect of the usage in, or under, an SDK's class."""
     package, name = qualified.partition(".")[0], qualified.rpartition(".")[2]
+    if package == "openai" and ".realtime." in qualified:
+        return DIALECTS["openai-realtime"]  # Its events share their names with those of the Responses API.
     for dialect in _TABLE:
         is_named = not dialect.types or name.startswith(dialect.types) or f"{package}.{name}".startswith(dialect.types)
         if is_named and is_within(qualified, dialect.modules):

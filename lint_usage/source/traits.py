@@ -20,7 +20,7 @@ _OTHER_PROVIDERS = {module for one in _INCLUSIVE if one.vendor != "any" for modu
 _TEST_PATH = re.compile(r"(?:^|/)(?:(?:\w+_)?tests?/|test_[^/]*$|\w+_test\.py$|conftest\.py$)")
 _MARKING = around("ach", {"cachePoint", *caching.SWITCHES} - {"Caching", "cache_config"})
 _BREAKPOINTS = (
-    Search("ach", rf"""(?<=cach)e_control["']?\]?\s*[:=]\s*[^\s"'f]|{_MARKING}"""),
+    Search("ach", rf"""(?<=cach)e_control["']?\]?\s*[:=]\s*[^\s"'f]|(?<=default\(.cach)e_control|{_MARKING}"""),
     Search("laude", r"_?[aA]gent"),
 )
 _REMOVALS = [

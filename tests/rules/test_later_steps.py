@@ -113,3 +113,19 @@ def test_a_project_that_is_itself_the_package(project):
             return read * 3e-6 + written * 15e-6  # expect: LU104
         """,
     )
+
+
+def test_one_reading_of_the_clock_that_is_handed_to_two_prompts(project):
+    project.expect("""
+        from datetime import datetime
+
+        def terse(now):
+            return [{"role": "system", "content": f"{RULES} Be brief. It is {now}."}]  # expect: LU301
+
+        def chatty(now):
+            return [{"role": "system", "content": f"{RULES} Explain. It is {now}."}]
+
+        def variants():
+            now = datetime.now()
+            return terse(now), chatty(now)
+    """)

@@ -90,6 +90,68 @@ def test_a_sum_that_only_tests_for_any_usage(project):
             elif type(event).__name__ == "RawMessageDeltaEvent":
                 totals.output = event.usage.output_tokens
     """,
+    a_realtime_event="""
+        from openai.types.realtime import ResponseDoneEvent
+
+        def cached(event: ResponseDoneEvent):
+            return event.response.usage.model_dump()["input_token_details"]["cached_tokens"]
+    """,
+    litellms_responses="""
+        import litellm
+
+        async def size(request):
+            return (await litellm.aresponses(model="m", **request)).usage.input_tokens
+    """,
+    the_right_details_through_a_helper="""
+        from helpers import dig
+
+        def cached(client, request):
+            usage = client.responses.create(model="m", **request).usage
+            return dig(usage, "input_tokens_details", "cached_tokens") or getattr(usage, "cache_read_input_tokens", 0)
+    """,
+    geminis_names_as_aliases_in_another_providers_adapter="""
+        def mistral_counts(usage):
+            return {
+                "prompt_tokens": usage.get("prompt_tokens") or usage.get("prompt_token_count"),
+                "completion_tokens": usage.get("completion_tokens") or usage.get("candidates_token_count"),
+            }
+    """,
+    a_log_of_claude_code="""
+        def total(row):
+            fresh = row.get("input_tokens") or row.get("inputTokens") or 0
+            written = row.get("cache_creation_input_tokens") or row.get("cacheCreationInputTokens") or 0
+            read = row.get("cache_read_input_tokens") or row.get("cacheReadInputTokens") or 0
+            return fresh + written + read + (row.get("output_tokens") or row.get("outputTokens") or 0)
+    """,
+    a_counter_that_shares_a_name_with_gemini="""
+        def total(event):
+            return event.prompt_token_count + event.completion_token_count
+    """,
+    a_class_that_adds_the_reads_back="""
+        from dataclasses import dataclass
+
+        @dataclass
+        class Spent:
+            prompt_tokens: int
+            cached_tokens: int
+
+            @property
+            def whole_prompt(self):
+                return self.prompt_tokens + self.cached_tokens
+
+        def ask(client, request):
+            usage = client.messages.create(model="m", **request).usage
+            return Spent(usage.input_tokens + (usage.cache_creation_input_tokens or 0), usage.cache_read_input_tokens or 0)
+    """,
+    a_copy_that_a_helper_completes="""
+        def complete(counts):
+            counts["input_tokens"] += counts.get("cache_read_input_tokens", 0) + counts.get("cache_creation_input_tokens", 0)
+
+        def anthropic_total(reply):
+            counts = dict(reply["usage"])
+            complete(counts)
+            return counts["input_tokens"] + counts["output_tokens"]
+    """,
     a_delta_has_no_usage_inside="""
         def collect(events):
             head = {}
@@ -152,6 +214,29 @@ def test_a_subclass_that_replaces_both_the_request_and_its_reader(project):
                 if wants_cache(part):
                     blocks[-1]["cache_control"] = {MARKER}
             return blocks
+    """,
+    a_marker_that_is_copied="""
+        from blocks import Block
+
+        def blanked(blocks: list[Block]):
+            return [Block(type=block.type, cache_control=block.cache_control) for block in blocks]
+    """,
+    a_marker_that_only_gets_a_lifetime="""
+        def prolong(tools):
+            for tool in tools:
+                tool["cache_control"] = {**tool["cache_control"], "ttl": "1h"}
+    """,
+    a_copy_of_the_system_message=f"""
+        import copy
+
+        def marked(messages):
+            sent = []
+            for message in messages:
+                message = copy.deepcopy(message)
+                if message["role"] == "system":
+                    message["content"][-1]["cache_control"] = {MARKER}
+                sent.append(message)
+            return sent
     """,
     a_helper_picks_the_places="""
         from places import best_places

@@ -43,6 +43,10 @@ def _add(ev: Evaluation, one: Judged[Any], beside: Role, kinds: str) -> Fix:
     is_read_here = one.added[beside].site.node in code.order
     anchor, missing, may_be_none = (_from_object if is_read_here else _from_names)(code, ev, one, beside, roles)
     added = [f"({count.text} or 0)" if count.may_be_none else count.text for count in missing]
+    if one.dialect.is_text:
+        if not is_read_here or callee(anchor) != "int":
+            raise NoFix
+        added = [f"int({count.text} or 0)" for count in missing]
     is_capped = any(callee(outer) == "min" and code.holds(one.fact.site.node, outer) for outer in code.upwards(anchor))
     is_safe = not is_capped and all(count.is_safe for count in missing) and onward.is_final(code, ev, one, kinds)
     return Fix(f"add {field_names(one.dialect, kinds)}", tuple(sums.add_to(code, anchor, added, may_be_none)), is_safe)

@@ -77,7 +77,8 @@ def _risk(ev: Evaluation, use: Unguarded, dialect: Dialect) -> Confidence | None
         return None
     if dialect.vendor == "google" and ev.traits.uses_protobuf_gemini:
         return None
-    if field.often_none or (reading.event is DELTA and reading.role is not Role.OUTPUT):
+    may_be_unset = use.details or "." not in reading.field
+    if field.often_none or (reading.event is DELTA and reading.role is not Role.OUTPUT and may_be_unset):
         return Confidence.HIGH
     if use.details:
         return Confidence.LOW if dialect.name == "openai-responses" else None

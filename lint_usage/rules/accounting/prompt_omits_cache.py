@@ -52,7 +52,7 @@ def check(ev: Evaluation) -> Iterator[Problem]:
         missing = one.missing_cache
         if not missing or one.formula.priced or Role.OUTPUT in one.added:
             continue
-        if (owner := _expects_whole(ev, one)) and (missing != "W" or not _prices_writes(ev, one)):
+        if (owner := _expects_whole(ev, one)) and not _is_made_up_for(ev, one):
             message = f"`{one.fact.key}` leaves out {kind_names(missing)}"
             advice = f"add {field_names(one.dialect, missing)}: in {owner} this count is the whole prompt"
             yield count_problem(ev, one, message, advice, missing)
@@ -88,6 +88,11 @@ def _expects_whole(ev: Evaluation, one: Judged[Slot]) -> str | None:
     return None if on_purpose else owner
 
 
-def _prices_writes(ev: Evaluation, one: Judged[Slot]) -> bool:
-    formulas = (formula for fact in ev.facts(Sum) for formula in fact.count.formulas if formula.source is one.source)
-    return any(term.rate and term.role is Role.WRITE for formula in formulas for term in formula.terms)
+def _is_made_up_for(ev: Evaluation, one: Judged[Slot]) -> bool:
+    """The writes alone are missing and have a price of their own, or the record's class adds the cache itself."""
+    sums = [made for made in judged(ev, ev.facts(Sum)) if made.source is one.source]
+    terms = (term for made in sums for term in made.formula.terms)
+    if one.missing_cache == "W" and any(term.rate and term.role is Role.WRITE for term in terms):
+        return True
+    own = (made for made in sums if made.fact.frame.receiver is one.fact.owner and not made.formula.priced)
+    return any(Role.INPUT in made.added and not made.missing_cache for made in own)

@@ -32,6 +32,7 @@ The fix uses the dialect's name. It is safe when there is exactly one counterpar
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from lint_usage.analysis.attribution import Attribution
@@ -57,7 +58,7 @@ def check(ev: Evaluation) -> Iterator[Problem]:
         possible = {path for one in _family(dialect) for path in one.fields}
         named = [reading for reading in source.readings if not reading.implicit]
         right = {reading.role for reading in named if reading.field in possible}
-        right |= {field.role for path, field in dialect.fields.items() if path.partition(".")[0] in source.holder.asked}
+        right |= {field.role for path, field in dialect.fields.items() if _is_looked_for(source, path)}
         wrong = [reading for reading in named if reading.field not in possible and reading in emitted]
         # One read may serve objects of several origins.
         wrong = [reading for reading in wrong if not _fits_another(ev, reading)]
@@ -104,6 +105,13 @@ def _read_as_attributes(source: Source, attribution: Attribution, emitted: set[R
                 source=source,
                 attribution=attribution,
             )
+
+
+def _is_looked_for(source: Source, path: str) -> bool:
+    """Whether the code asks after a field, or hands the name of its details object to a helper."""
+    head, dot, _ = path.partition(".")
+    texts = (frame.piece.text for frame in source.frame.chain() if dot)
+    return head in source.holder.asked or any(re.search(rf"""{head}["'], *["']""", text) for text in texts)
 
 
 def _fits_another(ev: Evaluation, reading: Reading) -> bool:

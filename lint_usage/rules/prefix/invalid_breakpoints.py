@@ -28,6 +28,7 @@ No fix.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from lint_usage.analysis.counts import Stream
@@ -60,6 +61,8 @@ from lint_usage.providers.caching import MARKER_KEYS, MAX_BREAKPOINTS, OPENAI_MA
 from lint_usage.rules.problem import Problem
 
 _REQUEST_KEYS = frozenset({"messages", "system", "params"})
+_READS_MARKER = re.compile(r"""(?P<holder>\w+).*[."']cache_control(?:["'][\])])?""", re.DOTALL)
+_SPREADS_MARKER = re.compile(r"""\*\*[^,]*["']cache_control["']""")
 
 
 def check(ev: Evaluation) -> Iterator[Problem]:
@@ -145,7 +148,7 @@ def _piles_up(ev: Evaluation, marker: Marker, loop: Loop) -> bool:
         return False
     if (
         _is_from_item(marker.value, loop)
-        or _is_carried_over(marker, claims)
+        or _is_carried_over(marker, claims, loop)
         or any(_limits(claim, loop) for claim in claims)
     ):
         return False
@@ -160,11 +163,14 @@ def _is_chosen_place(grown: Mutable, loop: Loop) -> bool:
     return is_picked and any(isinstance(one, Object) and ANY_KEY in one.steps() for one in was)
 
 
-def _is_carried_over(marker: Marker, claims: tuple[Claim, ...]) -> bool:
-    """`if old.get("cache_control"): new["cache_control"] = old["cache_control"]`."""
-    is_read = marker.site.code.replace("'", '"').endswith(('"cache_control"]', '"cache_control")'))
+def _is_carried_over(marker: Marker, claims: tuple[Claim, ...], loop: Loop) -> bool:
+    """The marker is the item's own, another that was tested to be there, or the old one with a change."""
+    code = marker.site.code
+    if not (read := _READS_MARKER.fullmatch(code)):
+        return bool(_SPREADS_MARKER.search(code))
     tested = {one for claim in claims if claim.holds == (claim.kind != "none") for one in options(claim.subject)}
-    return is_read and not tested.isdisjoint(options(marker.value))
+    is_own = read["holder"] in loop.frame.scope.fields.keys() - loop.outer_names
+    return is_own or not tested.isdisjoint(options(marker.value))
 
 
 def _sends(ev: Evaluation, loop: Loop) -> bool:
@@ -205,12 +211,12 @@ def _limits(claim: Claim, loop: Loop) -> bool:
         return not claim.kind.startswith("maybe") or not any(isinstance(s, Const) and s not in counters for s in sides)
     if any(_asks_for_marker(side, loop) for side in sides):
         return True
-    if not any(_is_from_item(side, loop) for side in sides):
-        return claim.kind == "truthy" and not claim.holds and claim.subject in loop.grown
     names = " ".join(label(side) if isinstance(side, Object) else str(getattr(side, "value", "")) for side in sides)
     if claim.kind == "equals" and claim.holds and not SYSTEM_ROLES.isdisjoint(names.lower().split()):
         # A conversation grows by user and assistant turns.
         return True
+    if not any(_is_from_item(side, loop) for side in sides):
+        return claim.kind == "truthy" and not claim.holds and claim.subject in loop.grown
     is_identity = claim.kind == "equals" and claim.holds and not any(isinstance(side, Const) for side in sides)
     return "cach" in names.lower() or is_identity or (claim.kind == "within" and claim.holds)
 

@@ -13,6 +13,7 @@ from lint_usage.finding import Confidence
 from lint_usage.providers.apis import Caching
 from lint_usage.providers.caching import MIN_AUTOMATIC_TOKENS, NOTICE_CHARACTERS
 from lint_usage.rules.problem import Problem
+from lint_usage.source.outline import Piece
 
 CHARACTERS_PER_TOKEN = 4
 
@@ -28,6 +29,7 @@ class Landing(NamedTuple):
     breakpoint: Breakpoint | None
     #: A test makes up its values, often so as to miss the cache, and says nothing of what production sends.
     in_test: bool
+    root: Piece
     #: The text is kept on an object, in a project whose other providers may be sent it too.
     is_shared: bool = False
 
@@ -62,7 +64,9 @@ def landings(ev: Evaluation, cause: Cause) -> Iterator[Landing]:
                 for change in block.changes:
                     if change.value.cause is cause:
                         covering = next((later.breakpoint for later in layout[index:] if later.breakpoint), None)
-                        landing = Landing(_from_the_caller(ev, change), request, layout, index, None, covering, in_test)
+                        landing = Landing(
+                            _from_the_caller(ev, change), request, layout, index, None, covering, in_test, ev.root
+                        )
                         confidence = _confidence(ev, landing)
                         is_shared = confidence is Confidence.LOW and _is_shared(ev, change)
                         yield landing._replace(confidence=confidence, is_shared=is_shared)
@@ -163,6 +167,8 @@ def prefix_problem(
         tuple(related),
         "nothing is seen to cache this yet" if latent else cost,
         latent=latent,
+        # One reading or draw is one fault, however many texts it is handed to.
+        fault=value.site if value.cause is Cause.ORDER or value.site.piece is landing.root else None,
         origin=value.site,
         evidence=landing.evidence,
         fact=landing,

@@ -36,7 +36,6 @@ of `str.join`.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from lint_usage.analysis.changes import Cause
 from lint_usage.analysis.evaluator import Evaluation
@@ -48,6 +47,4 @@ def check(ev: Evaluation) -> Iterator[Problem]:
     for landing in landings(ev, Cause.ORDER):
         what = landing.change.value.what
         often = "on each new machine or checkout" if "listing" in what else how_often(landing)
-        problem = prefix_problem(landing, what, often, "sort it first, with `sorted(...)`")
-        # One set or listing is one fault, however many places walk it.
-        yield replace(problem, fault=problem.origin)
+        yield prefix_problem(landing, what, often, "sort it first, with `sorted(...)` and, for objects, a `key`")
