@@ -41,7 +41,9 @@ def _apply(m: Machine, value: Object, annotation: cst.BaseExpression) -> Value:
         numbers = all(label(leaf) in ("int", "float") for leaf, _ in leaves)
         return value if numbers else Items((Spread(Object(ANY_KEY, site=site)),), site, is_set=True)
     direct = [leaf for leaf, container in leaves if not container]
-    if Class in map(type, direct) and any(isinstance(leaf, Object) and leaf.dialect for leaf in direct):
+    if Class in map(type, direct) and any(
+        isinstance(one, Object) and (one.dialect or one.name == "Any") for one in direct
+    ):
         return value  # Only an `isinstance` test tells the project's own type from the SDK's.
     for nested in (False, True):
         types = [leaf for leaf, container in leaves if bool(container) == nested]

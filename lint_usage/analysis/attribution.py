@@ -30,7 +30,9 @@ from lint_usage.providers.dialects import (
 from lint_usage.source.parsing import Site
 from lint_usage.source.traits import Traits
 
-_CONVERSION_TARGET = re.compile(r"(?:(?<![a-z])(?:to|as|into)|To|As)_?[A-Za-z]+|[a-z]+_?(?:[cC]ompat|[sS]tyle|[lL]ike)")
+_CONVERSION_TARGET = re.compile(
+    r"(?:(?<![a-z])(?:to|as|into|needs|wants)|To|As)_?[A-Za-z]+|[a-z]+_?(?:[cC]ompat|[sS]tyle|[lL]ike|[cC]onversion)"
+)
 _NAME_WORDS = re.compile(r"openai|openrouter|litellm|deepseek|genai|[a-z]+")
 _HOLDS_USAGE = re.compile(r"usage|metric|token", re.IGNORECASE)
 _DECODERS = ("json", "loads")

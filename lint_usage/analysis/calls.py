@@ -19,9 +19,11 @@ from lint_usage.analysis.values import (
     Function,
     Module,
     Object,
+    Record,
     Text,
     Value,
     known,
+    label,
 )
 from lint_usage.providers import sinks
 from lint_usage.source.outline import Piece
@@ -266,10 +268,17 @@ def _note_slots(m: Machine, callee: Object, args: Arguments) -> None:
     keywords = Object(callee.name, site=args.site)
     keywords.type_name = callee.name
     put_keywords(m, args, keywords)
+    if callee.name == "record" and _is_for_input_tokens(known(args.keywords.get("attributes", args.at(1)))):
+        access.note_entry(m, keywords, sinks.TOKEN_HISTOGRAM, args.at(0), args.sites.get(0, args.site))
     for index, value in enumerate(args.positional[1:]):
         if count_in(value) and isinstance(key := key_of(m, args.positional[index]), str):
             keep = access.store if m.handling and callee.name.startswith("set") else access.note_entry
             keep(m, callee.parent or keywords, key, value, args.sites.get(index + 1, args.site))
+
+
+def _is_for_input_tokens(attributes: Value) -> bool:
+    entries = attributes.entries() if isinstance(attributes, Record) else ()
+    return any(key.endswith(sinks.TOKEN_TYPE_KEYS) and label(value).lower() == "input" for key, value in entries)
 
 
 def _only_method(m: Machine, name: str) -> Piece | None:

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta, timezone
 from enum import Enum
 from typing import Any
 
-from lint_usage.analysis.values import UNKNOWN, Const, Text, Value, options
+from lint_usage.analysis.values import UNKNOWN, Const, Text, Value, label, options
 from lint_usage.providers.changing import FORMAT_TOKENS
 from lint_usage.source.parsing import Site
 
@@ -126,6 +126,8 @@ def method_result(value: Changing, name: str, positional: list[Value], keywords:
     if value.cause is not Cause.CLOCK or name in _KEEPS_PRECISION:
         return value
     keywords = {key: argument for key, argument in keywords.items() if key != "tzinfo"}
+    if name == "strftime" and positional and isinstance(pattern := positional[0], Text):
+        positional = [Const("".join(map(label, pattern.parts)))]  # An f-string, whose fields are plain text.
     constants = [argument.value for argument in (*positional, *keywords.values()) if isinstance(argument, Const)]
     if name == "format" and len(constants) == 1 and isinstance(constants[0], str):
         name, constants = "strftime", ["".join(FORMAT_TOKENS.get(letter, "") for letter in constants[0])]

@@ -161,8 +161,8 @@ def equals(m: Machine, left: Value, right: Value) -> Condition:
         return _claimed("none", left, truth=_agreed(left, _is_none))
     if isinstance(right, Const) and right.value == 0 and (count_in(left) or isinstance(left, Const)):
         return as_condition(left).negated()
-    for subject in options(left):
-        if isinstance(subject, Object) and (decided := _event_type_test(m, subject, right)):
+    for decided in [_event_type_test(m, subject, right) for subject in options(left) if isinstance(subject, Object)]:
+        if decided:
             return decided
     if label(right) in streams.ANTHROPIC_EVENT_TYPES and any(isinstance(one, Loose) for one in options(left)):
         # The type of a server-sent event, kept from the line before its data.

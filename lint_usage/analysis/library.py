@@ -49,12 +49,14 @@ from lint_usage.analysis.values import (
     Value,
     is_string,
     known,
+    label,
     options,
 )
 from lint_usage.providers import changing
 from lint_usage.providers.caching import SYSTEM_TEMPLATE
 from lint_usage.providers.dialects import Role, guess_role
 
+_FOR_BLANKS = re.compile(r"(?:\\[snrt]|[ +*\[\]{},\d])+")
 _DECIMAL = re.compile(r"\d{1,20}(?:\.\d+)?(?:e-\d+)?")
 
 
@@ -194,6 +196,12 @@ def _format(m: Machine, args: Arguments) -> Value:
     return eventually(
         m, args.at(0), lambda v: method_result(v, "__format__", spec, {}) if isinstance(v, Changing) else v
     )
+
+
+def _substitute(m: Machine, args: Arguments) -> Value:
+    """Any pattern but one for blanks may take the changing part out of a text."""
+    is_kept = is_changing(args.at(1)) or _FOR_BLANKS.fullmatch(label(args.at(0)))
+    return text((args.at(2), args.at(1)), args.site) if is_kept else UNKNOWN
 
 
 def _list(m: Machine, args: Arguments) -> Value:
@@ -341,7 +349,7 @@ _FUNCTIONS: dict[str, Callable[[Machine, Arguments], Value | None]] = {
     "dict.fromkeys": _fromkeys,
     "super": _super,
     **dict.fromkeys(("dataclasses.field", "pydantic.Field"), _field),
-    "re.sub": lambda m, args: text((args.at(2), args.at(1)), args.site) if is_changing(args.at(1)) else UNKNOWN,
+    "re.sub": _substitute,
     **dict.fromkeys(
         ("yaml.dump", "yaml.safe_dump", "pprint.pformat"), lambda m, args: text((Sorted(args.at(0)),), None)
     ),

@@ -7,11 +7,12 @@ from functools import partial
 
 import libcst as cst
 
-from lint_usage.analysis import handlers
+from lint_usage.analysis import handlers, usage
+from lint_usage.analysis.counts import Reading
 from lint_usage.analysis.frames import Exits, Loop
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import constant
-from lint_usage.analysis.sequences import any_element, exact_elements
+from lint_usage.analysis.sequences import any_element, elements, exact_elements
 from lint_usage.analysis.values import (
     ANY_KEY,
     UNKNOWN,
@@ -94,18 +95,23 @@ def run_loop(m: Machine, iterable: Value, site: Site, turn: Turn, body: Sequence
             return item
         return Items((index, item), site) if iterable.inner else index
 
+    def each_turn(items: Sequence[Value]) -> None:
+        for index, item in enumerate(items):
+            if m.alive:
+                _turn(m, loop, turn, numbered(item, Const(index)))
+
     exact = exact_elements(inner)
     if exact and isinstance(inner, Items) and inner.is_set and ROLES.keys().isdisjoint(map(label, exact)):
         exact = None  # Its order varies, which does not matter to a count's aliases.
     if exact and len(exact) <= _MAX_UNROLLED and _may_unroll(m):
         loop.unrolled = True
-
-        def unrolled() -> None:
-            for index, item in enumerate(exact):
-                if m.alive:
-                    _turn(m, loop, turn, numbered(item, Const(index)))
-
-        _within(m, loop, unrolled)
+        _within(m, loop, partial(each_turn, exact))
+        return
+    if collected := _collected_from_stream(m, inner):
+        # The events have been judged as they came. All that is left to see is whether they are added up.
+        m.streamed = False
+        _within(m, loop, partial(each_turn, collected))
+        m.streamed = True
         return
     _loosen(m, loop, body)
     trial, index = handlers.Trial(m), Loose(0, loop, site)
@@ -126,6 +132,14 @@ def run_loop(m: Machine, iterable: Value, site: Site, turn: Turn, body: Sequence
         trial.undo()
         _within(m, loop, lambda: handlers.replay(m, trial, found, template, site, handle))
         m.alive = True
+
+
+def _collected_from_stream(m: Machine, walked: Value) -> list[Value]:
+    """The records in a list that holds counts from one event, and then from a later one."""
+    if not m.streamed or m.handling or not isinstance(walked, Items):
+        return []
+    records = [one for one in elements(m, walked) if any(isinstance(held, Reading) for held in usage.streamed(one))]
+    return records if len(records) == 2 else []
 
 
 def _one_stream(iterable: Value) -> Value:

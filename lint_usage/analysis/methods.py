@@ -52,6 +52,7 @@ from lint_usage.providers.caching import BLOCK_KEYS, MARKER_KEYS, TOOL_KEYS
 Method = Callable[[Machine, Value, Arguments], Value | None]
 
 _RENDERS = re.compile(r"^(async_)?render(_async)?$|^(safe_)?substitute$|^format(_map)?$")
+_LEAVES_OUT_NONE = ("exclude_none", "exclude_unset", "exclude_defaults")
 _KEEPS_TEXT = frozenset(
     [
         "strip",
@@ -127,9 +128,7 @@ def _model_copy(m: Machine, owner: Value, args: Arguments) -> Value | None:
 def _dump(m: Machine, owner: Value, args: Arguments) -> Value | None:
     if not isinstance(owner, Object):
         return owner if isinstance(owner, Record) else None
-    if not any(
-        isinstance(v, Const) and v.value for k, v in args.keywords.items() if k in ("exclude_none", "exclude_unset")
-    ):
+    if not any(isinstance(v, Const) and v.value for k, v in args.keywords.items() if k in _LEAVES_OUT_NONE):
         owner.dumped = True
         return owner
     return _to_dict(m, owner, args)

@@ -150,6 +150,11 @@ def _reraises(handler: cst.ExceptHandler | cst.ExceptStarHandler) -> bool:
     return isinstance(last.body[-1] if isinstance(last, cst.SimpleStatementLine) else last, cst.Raise)
 
 
+def _only_goes_on(handler: cst.ExceptHandler | cst.ExceptStarHandler) -> bool:
+    lines = (line.body[0] if isinstance(line, cst.SimpleStatementLine) else line for line in handler.body.body)
+    return all(isinstance(line, (cst.Expr, cst.Pass, cst.Continue)) for line in lines)
+
+
 def _try(m: Machine, node: cst.Try | cst.TryStar) -> None:
     outer_calls, catching = m.calls, m.catching
     watching = any(map(_reraises, node.handlers))
@@ -169,9 +174,11 @@ def _try(m: Machine, node: cst.Try | cst.TryStar) -> None:
         if calls and _reraises(handler):
             m.emit(Guarded(body_calls, calls))
 
+    # An event that is handled as written does not raise, and a handler that only goes on would hide a `return`.
+    handlers = [handler for handler in node.handlers if not (m.handling and _only_goes_on(handler))]
     # A handler is a path beside the body, and no guess about a test.
     m.guesses -= 1
-    m.fork((body, ()), *((partial(handle, handler), ()) for handler in node.handlers))
+    m.fork((body, ()), *((partial(handle, handler), ()) for handler in handlers))
     m.guesses += 1
     m.calls = outer_calls
     if node.finalbody:

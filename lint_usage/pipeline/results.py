@@ -103,6 +103,8 @@ def _rank(draft: Draft) -> tuple[object, ...]:
         precedence,
         -finding.confidence,
         not draft.at_source,
+        # A helper in another file serves other providers too.
+        draft.anchor is None or draft.anchor[0] != finding.span.path,
         finding.span,
         is_safe,
         finding.related,

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import re
 
+#: OpenTelemetry's metric, and the attribute that says whether a measurement is of the input.
+TOKEN_HISTOGRAM = "gen_ai.client.token.usage"
+TOKEN_TYPE_KEYS = ("token.type", "TOKEN_TYPE")
 #: Keys whose value must hold the whole prompt, whatever object they are on, with who says so.
 INCLUSIVE_KEYS = {
     "prompt_tokens": "OpenAI's format",
     "promptTokens": "OpenAI's format",
     "prompt_token_count": "Gemini's format",
     "gen_ai.usage.input_tokens": "OpenTelemetry",
+    TOKEN_HISTOGRAM: "OpenTelemetry",
     "gen_ai.usage.prompt_tokens": "OpenTelemetry",
     "GEN_AI_USAGE_INPUT_TOKENS": "OpenTelemetry",
     "GEN_AI_USAGE_PROMPT_TOKENS": "OpenTelemetry",

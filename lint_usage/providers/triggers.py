@@ -91,7 +91,7 @@ TRIGGERS = (
     Trigger(Topic.PROMPTS, "ystem", r"\n(?:    |  |\t)s", rf"{_SYSTEM}{_ASSIGNED}[ (\n]*f{_QUOTE}"),
     Trigger(Topic.PROMPTS, "ystem", "s", rf"{_SYSTEM}\w*(?:{_GIVEN}|\s*\n\s*(?:async )?def )"),
     Trigger(Topic.PROMPTS, "SYSTEM", after=f"_(?:PROMPT|MESSAGE|INSTRUCTION){_ASSIGNED}"),
-    Trigger(Topic.PROMPTS, "SYSTEM", before=rf"{_ROLE}[\w.]+"),
+    Trigger(Topic.PROMPTS, "SYSTEM", before=rf"(?i:{_ROLE})[\w.]+"),
     Trigger(Topic.PROMPTS, "developer", _ROLE + _QUOTE),
     Trigger(Topic.PROMPTS, "sys_prompt", after=r"\w*(?:\(| *=)"),
     Trigger(Topic.PROMPTS, "instruction", r"[(,\s]|@\w+\.", rf"s?(?:{_KEYWORD}|\s*\n\s*(?:async )?def )"),

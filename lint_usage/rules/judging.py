@@ -15,7 +15,7 @@ from lint_usage.analysis.counts import CACHE_ROLES, Count, Formula, Reading, Sou
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Comparison, Escape, Request, Slot, Sum
 from lint_usage.analysis.joins import count_in
-from lint_usage.analysis.values import Claim, Const, Object, is_string, label, options
+from lint_usage.analysis.values import Claim, Const, Object, Value, is_string, label, options
 from lint_usage.finding import Confidence, Miscount
 from lint_usage.providers.apis import Caching
 from lint_usage.providers.dialects import DETAILS_OBJECTS, KIND_NAMES, ROLES, Dialect, Role
@@ -26,6 +26,7 @@ from lint_usage.source.parsing import Site
 Fact = TypeVar("Fact", Sum, Slot, Comparison)
 
 ROLE_OF_KIND = {"R": Role.READ, "W": Role.WRITE, "T": Role.THINKING}
+_PROVIDER_HOLDERS = ("client", "model", "llm", "provider", "self")
 _SAMPLE = {"U": 25, "R": 75, "W": 10, "O": 40, "T": 60}
 _SAMPLE_NAMES = {"U": "uncached", "R": "cached", "W": "cache-write", "O": "output", "T": "thinking"}
 
@@ -100,12 +101,19 @@ def is_feasible(claims: tuple[Claim, ...], source: Source, attribution: Attribut
                 return False
         elif _lacks_own_total(claim, source, attribution):
             return False
+        elif claim.kind == "instance" and not claim.holds and not _tells_provider(claim.subject, source):
+            continue
         elif claim.kind in ("equals", "truthy", "has key", "instance") and not attribution.by_origin:
             named = provider_named(name)
             is_alike = any(one.exclusive == dialect.exclusive for one in named)
             if (named and not is_alike) if claim.holds else dialect in named:
                 return False
     return True
+
+
+def _tells_provider(tested: Value, source: Source) -> bool:
+    """That some other object is not of a class named for a provider says nothing of this usage."""
+    return tested in source.holder.lineage() or any(word in label(tested).lower() for word in _PROVIDER_HOLDERS)
 
 
 def _is_zero(claim: Claim) -> bool:

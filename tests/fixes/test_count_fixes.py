@@ -348,3 +348,11 @@ LAYOUTS = {
 def test_the_edit_follows_the_layout(fix, bodies):
     before, after = (function(b.format(r=f"(u.{READS} or 0)", w=f"(u.{WRITES} or 0)"), "u: Usage") for b in bodies)
     assert fix(before, unsafe=True).result == after
+
+
+def test_counts_from_headers_are_strings(fix):
+    read = 'headers["x-amzn-bedrock-input-token-count"]'
+    fixed = fix(function(f'return {{"prompt_tokens": int({read})}}', "headers", ""), unsafe=True)
+    headers = {"x-amzn-bedrock-input-token-count": "25", "x-amzn-bedrock-cache-read-input-token-count": "700"}
+    assert fixed.after(headers) == {"prompt_tokens": 725}
+    assert fix(function(f'return {{"prompt_tokens": {read}}}', "headers", "")).offers == [("LU102", None)]

@@ -7,7 +7,7 @@ GEMINI_STREAM = """
         last = None
 """
 ASKING = """
-    import asyncio, dataclasses, itertools, os
+    import asyncio, dataclasses, itertools, os, re
     from datetime import datetime
 
     def ask(client, rules, history):
@@ -61,6 +61,35 @@ def test_geminis_last_chunk(project, body):
             usage = chunk.usage_metadata
             state.prompt = usage.prompt_token_count or state.prompt
             state.written = getattr(usage, "cache_creation_input_tokens", 0)
+    """,
+    records_that_are_collected_and_then_added="""
+        def prompt_size(client, prompt):
+            rows = []
+            for chunk in client.models.generate_content_stream(model="m", contents=prompt):
+                rows.append({"size": chunk.usage_metadata.prompt_token_count or 0})
+            size = 0
+            for row in rows:
+                size += row["size"]  # expect: LU202
+            return size
+    """,
+    a_return_inside_a_try="""
+        def relay(client, request, meter):
+            for chunk in client.chat.completions.create(model="m", stream=True, **request):
+                try:
+                    if chunk.usage:
+                        meter.add(chunk.usage)
+                    if chunk.choices and chunk.choices[0].finish_reason:
+                        return  # expect: LU205
+                except ValueError:
+                    continue
+    """,
+    an_event_with_or_without_an_envelope="""
+        def feed(state, item):
+            event = item["data"] if "event" in item else item
+            if event["type"] == "message_start":
+                state.started = True
+            elif event["type"] == "message_delta":
+                state.usage = event["usage"]  # expect: LU203
     """,
     a_look_at_the_first_event_before_the_loop="""
         from anthropic.types import RawMessageDeltaEvent, RawMessageStartEvent
@@ -157,6 +186,39 @@ def test_streams(project, source):
         def size(message):
             counts = message.usage_metadata
             return counts.get("input_tokens") if isinstance(counts, dict) else getattr(counts, "input_tokens", 0)
+    """,
+    a_histogram_of_input_tokens="""
+        def measure(histogram, reply):
+            histogram.record(reply["usage"]["inputTokens"], {"gen_ai.token.type": "input"})  # expect: LU102
+    """,
+    a_test_for_the_format_that_is_wanted="""
+        class ClaudeProxy:
+            def answer(self, route, body):
+                if self.needs_openai_conversion(route):
+                    return {"prompt_tokens": body["usage"]["input_tokens"]}  # expect: LU102
+    """,
+    a_test_of_some_other_object="""
+        from transcripts import ClaudePrompt
+
+        def convert(line, usage):
+            if not isinstance(line, ClaudePrompt):
+                return {"prompt_tokens": usage.input_tokens, "cached": usage.cache_read_input_tokens}  # expect: LU102
+    """,
+    an_invented_name="""
+        def written(client, prompt):
+            usage = client.models.generate_content(model="m", contents=prompt).usage_metadata
+            return getattr(usage, "completion_token_count", 0)  # expect: LU106
+    """,
+    thinking_that_is_only_a_detail="""
+        def convert(meta):
+            return {
+                "completion_tokens": meta.candidates_token_count,  # expect: LU108
+                "completion_tokens_details": {"reasoning_tokens": meta.thoughts_token_count},
+            }
+    """,
+    a_sum_in_place_of_geminis_total="""
+        def total(meta):
+            return meta.total_token_count or meta.prompt_token_count + 1  # expect: LU107
     """,
     converse_beside_strands="""
         import strands
@@ -286,6 +348,17 @@ def test_a_finding_stands_in_the_adapter_and_not_in_a_class_that_all_providers_s
             kit = Kit()
             kit.discover()
             return client.chat.completions.create(model="m", messages=history, tools=list(kit.tools.values()))
+    """,
+    in_a_format_with_a_field_and_through_a_tidying="""
+        def start(client, zone, history):
+            rules = "Be brief.  It is " + datetime.now().strftime(f"%H:%M:%S {zone}")  # expect: LU301
+            return ask(client, re.sub(r" +", " ", rules), history)
+    """,
+    under_a_role_that_is_a_constant="""
+        KEY_ROLE, ROLE_SYSTEM = "role", "system"
+
+        def opening(rules, history):
+            return [{KEY_ROLE: ROLE_SYSTEM, "content": f"{rules} {datetime.now()}"}, *history]  # expect: LU301
     """,
     in_a_schema_from_elsewhere="""
         def start(client, model, history):

@@ -39,7 +39,9 @@ from collections.abc import Iterator
 
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Unguarded
+from lint_usage.analysis.joins import count_in
 from lint_usage.analysis.usage import is_dumped
+from lint_usage.analysis.values import Claim
 from lint_usage.finding import Confidence
 from lint_usage.providers.dialects import Dialect, Role
 from lint_usage.providers.streams import DELTA
@@ -52,7 +54,7 @@ def check(ev: Evaluation) -> Iterator[Problem]:
         reading, source = use.reading, use.reading.source
         for attribution in ev.attributions(source):
             dialect = attribution.dialect
-            if reading.field not in dialect.fields or not is_feasible(use.claims, source, attribution):
+            if reading.field not in dialect.fields or not is_feasible(_claims(use, dialect), source, attribution):
                 continue
             if at_most := _risk(ev, use, dialect):
                 name = use.details.name if use.details else reading.field
@@ -68,6 +70,11 @@ def check(ev: Evaluation) -> Iterator[Problem]:
                     attribution=attribution,
                     fact=use,
                 )
+
+
+def _claims(use: Unguarded, dialect: Dialect) -> tuple[Claim, ...]:
+    """Where Gemini leaves out its total, and a sum stands in for it, it has left out the parts too."""
+    return tuple(claim for claim in use.claims if dialect.vendor != "google" or not count_in(claim.subject))
 
 
 def _risk(ev: Evaluation, use: Unguarded, dialect: Dialect) -> Confidence | None:

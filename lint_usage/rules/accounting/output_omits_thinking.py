@@ -34,11 +34,11 @@ from typing import Any
 
 from lint_usage.analysis.counts import Source
 from lint_usage.analysis.evaluator import Evaluation
-from lint_usage.analysis.facts import Escape, Sum
+from lint_usage.analysis.facts import Escape, Slot, Sum
 from lint_usage.analysis.values import MISSING, Const, Mutable, Value, options
 from lint_usage.finding import Confidence
 from lint_usage.providers.apis import THINKING_BUDGETS
-from lint_usage.providers.dialects import Role, guess_role
+from lint_usage.providers.dialects import DETAILS_OBJECTS, Role, guess_role
 from lint_usage.rules.accounting.cost_misprices_cache import is_money
 from lint_usage.rules.judging import (
     Judged,
@@ -69,9 +69,17 @@ def check(ev: Evaluation) -> Iterator[Problem]:
         is_output = guess_role(slot.fact.key) is Role.OUTPUT and not slot.formula.priced
         # Under Gemini's own name the count is passed on for what it is.
         is_output &= "candidates" not in slot.fact.key.lower() and slot.fact.key not in slot.dialect.fields
-        if is_output and _lacks_thinking(slot) and (slot.source, Role.THINKING) not in kept:
+        is_kept = (slot.source, Role.THINKING) in kept and not _is_only_a_detail(ev, slot.fact)
+        if is_output and _lacks_thinking(slot) and not is_kept:
             if not any(Role.THINKING in roles for roles in neighbours(ev, slot.fact).values()):
                 yield _problem(ev, slot, f"`{slot.fact.key}`", "gives")
+
+
+def _is_only_a_detail(ev: Evaluation, output: Slot) -> bool:
+    """In OpenAI's and LangChain's formats the details give a part of the output count, and nothing on top of it."""
+    details = {one for key in DETAILS_OBJECTS for one in options(output.owner.fields.get(key, MISSING))}
+    holding = [slot for slot in ev.facts(Slot) if any(one.role is Role.THINKING for one in slot.count.readings())]
+    return bool(holding) and all(slot.owner in details for slot in holding)
 
 
 def _lacks_thinking(one: Judged[Any]) -> bool:

@@ -44,6 +44,8 @@ from lint_usage.providers.dialects import DIALECTS, ROLES, Dialect, Role
 from lint_usage.rules.judging import is_feasible, trace
 from lint_usage.rules.problem import Problem
 
+_LIKE_A_MAIN_COUNT = re.compile(r"(?:prompt|input|completion|output|candidates?)_tokens?(?:_count)?")
+
 
 def check(ev: Evaluation) -> Iterator[Problem]:
     emitted = set(ev.facts(Reading))
@@ -137,7 +139,8 @@ def _is_mistake(ev: Evaluation, reading: Reading, dialect: Dialect) -> bool:
         return False  # Many servers speak Chat Completions and add fields of their own.
     if reading.role in CACHE_ROLES:
         return dialect.path(reading.role) is not None
-    return reading.field in ROLES and reading.role in (Role.INPUT, Role.OUTPUT)
+    is_main_count = reading.field in ROLES or bool(_LIKE_A_MAIN_COUNT.fullmatch(reading.field))
+    return is_main_count and reading.role in (Role.INPUT, Role.OUTPUT)
 
 
 def _is_openai_itself(reading: Reading) -> bool:
