@@ -229,7 +229,8 @@ def _is_never_reached(m: Machine, source: Source, dialect: Dialect, names: set[s
         return False
     # Whoever gave the thinking a name of their own has normalised the counts already.
     is_normalised = Role.THINKING in map(guess_role, source.names - names)
-    is_for_another = any(one.vendor in ("openai", "other") for one in _named_around(m, source))
+    named = _named_by_branches(source, dialect.path(Role.OUTPUT)) or _named_around(m, source)
+    is_for_another = any(one.vendor in ("openai", "other") for one in named)
     return is_normalised or (is_for_another and "completion_tokens" in names)
 
 
@@ -253,11 +254,11 @@ def _names_tested(claims: tuple[Claim, ...]) -> Iterator[str]:
             yield label(other) if isinstance(other, (Const, Object)) else label(claim.subject)
 
 
-def _named_by_branches(source: Source) -> list[Dialect]:
-    """The dialects that the tests around each read of `input_tokens` name."""
-    tested = (_names_tested(reading.claims) for reading in source.readings if reading.field == "input_tokens")
+def _named_by_branches(source: Source, field: str | None = "input_tokens") -> list[Dialect]:
+    """The dialects that the tests around each read of a field name."""
+    tested = (_names_tested(reading.claims) for reading in source.readings if reading.field == field)
     named = (next(filter(None, map(provider_named, names)), []) for names in tested)
-    return list(dict.fromkeys(one for dialects in named for one in dialects if "input_tokens" in one.fields))
+    return list(dict.fromkeys(one for dialects in named for one in dialects if field in one.fields))
 
 
 def _names_around(m: Machine, source: Source) -> Iterator[str]:

@@ -220,6 +220,13 @@ def test_streams(project, source):
         def total(meta):
             return meta.total_token_count or meta.prompt_token_count + 1  # expect: LU107
     """,
+    geminis_branch_after_openais="""
+        def normalise(provider, raw):
+            if provider == "openai":
+                return {"input": raw["prompt_tokens"], "output": raw["completion_tokens"]}
+            if provider == "gemini":
+                return {"input": raw["prompt_token_count"], "output": raw["candidates_token_count"]}  # expect: LU108
+    """,
     converse_beside_strands="""
         import strands
 
