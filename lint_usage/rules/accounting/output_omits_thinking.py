@@ -69,8 +69,9 @@ def check(ev: Evaluation) -> Iterator[Problem]:
         is_output = guess_role(slot.fact.key) is Role.OUTPUT and not slot.formula.priced
         # Under Gemini's own name the count is passed on for what it is.
         is_output &= "candidates" not in slot.fact.key.lower() and slot.fact.key not in slot.dialect.fields
-        is_kept = (slot.source, Role.THINKING) in kept and not _is_only_a_detail(ev, slot.fact)
-        if is_output and _lacks_thinking(slot) and not is_kept:
+        if not is_output or not _lacks_thinking(slot):
+            continue
+        if (slot.source, Role.THINKING) not in kept or _is_only_a_detail(ev, slot.fact):
             if not any(Role.THINKING in roles for roles in neighbours(ev, slot.fact).values()):
                 yield _problem(ev, slot, f"`{slot.fact.key}`", "gives")
 
