@@ -87,3 +87,12 @@ def test_the_program_with_its_lean_libcst_agrees_with_the_library(project, comma
     project.write("broken.py", "def total(usage:\n    return usage.input_tokens\n")
     done = subprocess.run([sys.executable, "-m", "lint_usage", *command], capture_output=True, text=True, check=False)
     assert (done.returncode, done.stdout) == (1, project.run(*command).stdout)
+
+
+def test_a_file_that_only_keeps_usage_is_checked_with_the_loop_that_calls_it(project, monkeypatch):
+    monkeypatch.setattr(projects, "_SMALL_PROJECT", (0, 0))
+    project.write("box.py", "class Box:\n    def take(self, reply):\n        self.spent = reply.usage_metadata\n")
+    loop = "    for chunk in client.models.generate_content_stream(model='m', contents=''):\n        box.take(chunk)\n"
+    project.write("app.py", f"from box import Box\n\ndef ask(client):\n    box = Box()\n{loop}    return box.spent\n")
+    project.write("other.py", "")
+    assert [item["code"] for item in project.findings("box.py")] == ["LU201"]

@@ -15,6 +15,7 @@ _CALLED = re.compile(r"\b(\w+)\(")
 _HELPS_COUNT = re.compile(r"(?i)(?:tok|cost|pric|rate|usd).{0,120}[-+*/]|[-+*/].{0,120}(?:tok|cost|pric|rate|usd)")
 _BUILDS_TEXT = re.compile(r"return [^\n]*(?:\bf[\"']|\.format\(|\.join\(|\.render\()|\+= *[\w\"']")
 _STORES_ON_SELF = re.compile(r"(self\.\w+)(?:(?:\[[^\]]*\])? *\+?=(?!=)|\.(?:append|extend|update)\()")
+_KEEPS_USAGE = re.compile(r"self\.\w+ *\+?= *[\w.]+\.usage")
 _GIVES = re.compile(r"\b(?:return|yield) ")
 _PROMPT_TYPE = re.compile(
     r"""^\s*(?:None\s*:|["']?(?:optional\[)?(?:str|list|sequence|iterable|set|frozenset|dict|tuple|any|float|path)\b)
@@ -56,6 +57,8 @@ def _for_counts(roots: Roots, piece: Piece) -> Iterator[Piece]:
         if does_sums and piece.owner:
             users += first_users_of(roots.project, piece.owner) + piece.owner.members
         yield from (user for user in users if roots.screen.topics(user) & Topic.COUNTS)
+    if piece.kind == "def" and not topics and piece.search(_KEEPS_USAGE):
+        yield from (user for user in first_users_of(roots.project, piece) if roots.screen.topics(user) & Topic.SURE)
     if piece.kind != "class" and (computes_with(piece, "") or topics & Topic.COUNTS):
         for callee in _callees(roots, piece):
             if callee.kind == "class" and topics & Topic.COUNTS and "_tokens" in callee.text:

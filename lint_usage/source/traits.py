@@ -41,6 +41,11 @@ def _importing(modules: Set[str]) -> _Searches:
     )
 
 
+@cache
+def _multiplied(name: str) -> Search:
+    return Search(name, r"[\"'\])]*(?: or 0\))?(?: [-/] [\w.()]+)? \* ")
+
+
 _STRANDS = _importing({"strands"})
 
 
@@ -95,6 +100,14 @@ class Traits:
     def widens_input_tokens(self) -> bool:
         """It adds the cache counts into a key of that name, so its own records may well be inclusive."""
         return self._any(Search("input_tokens", r"[\"']\]?\s*[:=][^\n,]*input_tokens[^\n]*\+[^\n]*cach"))
+
+    @cached_property
+    def fills_candidates(self) -> bool:
+        """It puts other providers' output, which holds the thinking, into Gemini's format."""
+        return self._any(Search("candidates_token_count", r"[\"']?\s*[:=][^\n]*completion_tokens"))
+
+    def multiplies(self, name: str) -> bool:
+        return self._in_project((_multiplied(name),))
 
     @cached_property
     def calls_claude(self) -> bool:

@@ -356,3 +356,43 @@ def test_counts_from_headers_are_strings(fix):
     headers = {"x-amzn-bedrock-input-token-count": "25", "x-amzn-bedrock-cache-read-input-token-count": "700"}
     assert fixed.after(headers) == {"prompt_tokens": 725}
     assert fix(function(f'return {{"prompt_tokens": {read}}}', "headers", "")).offers == [("LU102", None)]
+
+
+DOUBTFUL = {
+    "a total that is not mended with it": function(
+        'sent = reply.usage.input_tokens\nreturn {"prompt_tokens": sent, "total_tokens": sent}'
+    ),
+    "a price with no cache count beside": function('return {"prompt_tokens": reply.usage.input_tokens}')
+    + '\ndef cost(row, rate):\n    return row["prompt_tokens"] * rate\n',
+    "a log from several providers": function(
+        'return {"prompt_tokens": row["input_tokens"], "cached": row["cache_read_input_tokens"]}',
+        "row",
+        'KEYS = {"openai": "OPENAI_KEY", "anthropic": "CLAUDE_KEY"}',
+    ),
+    "a project that fills Gemini's format itself": function(
+        'return {"completion_tokens": meta.candidates_token_count}', "meta", ""
+    )
+    + "\ndef as_gemini(make, counts):\n    return make(candidates_token_count=counts.completion_tokens)\n",
+}
+
+
+@pytest.mark.parametrize("source", DOUBTFUL.values(), ids=DOUBTFUL)
+def test_a_fuller_count_that_may_upset_other_code_is_not_safe(fix, source):
+    assert [safety for _, safety in fix(source).offers] == ["unsafe"]
+
+
+def test_a_field_that_the_code_asks_after_may_be_missing(fix):
+    body = f'u = reply.usage\nreturn u.input_tokens + u.output_tokens, hasattr(u, "{READS}")'
+    old = SimpleNamespace(usage=SimpleNamespace(input_tokens=25, output_tokens=40, **{WRITES: None}))
+    assert fix(function(body)).after(old) == (65, False)
+
+
+def test_nova_has_its_own_names_for_the_cache(fix):
+    body = 'u = body["usage"]\nreturn u["inputTokens"] + u["outputTokens"], u.get("cacheReadInputTokenCount")'
+    counts = {"inputTokens": 25, "outputTokens": 40, "cacheReadInputTokenCount": 700, "cacheWriteInputTokenCount": 5}
+    assert fix(function(body, "body", ""), unsafe=True).after({"usage": counts}) == (770, 700)
+
+
+def test_googles_first_sdk_has_no_thinking_count_to_add(fix):
+    body = 'return {"completion_tokens": reply.usage_metadata.candidates_token_count}'
+    assert fix(function(body, "reply", "import google.generativeai")).offers == [("LU108", None)]

@@ -8,14 +8,16 @@ import libcst as cst
 
 from lint_usage.analysis.counts import Reading
 from lint_usage.analysis.evaluator import Evaluation
+from lint_usage.analysis.facts import Slot
 from lint_usage.finding import Fix
 from lint_usage.fixes.edits import handed_in, onward, reach, reads, sums
 from lint_usage.fixes.edits.code import Code, NoFix, code_at
 from lint_usage.fixes.edits.shapes import callee
-from lint_usage.providers.dialects import Role
+from lint_usage.providers.dialects import Role, guess_role
 from lint_usage.providers.streams import DELTA
 from lint_usage.rules.judging import ROLE_OF_KIND, Judged, field_names
 from lint_usage.rules.problem import Problem
+from lint_usage.rules.slots import neighbours
 
 
 def cache(problem: Problem, ev: Evaluation) -> Fix:
@@ -49,7 +51,32 @@ def _add(ev: Evaluation, one: Judged[Any], beside: Role, kinds: str) -> Fix:
         added = [f"int({count.text} or 0)" for count in missing]
     is_capped = any(callee(outer) == "min" and code.holds(one.fact.site.node, outer) for outer in code.upwards(anchor))
     is_safe = not is_capped and all(count.is_safe for count in missing) and onward.is_final(code, ev, one, kinds)
+    is_safe = is_safe and _is_surely_short(ev, one, beside) and not _upsets_its_record(ev, one)
     return Fix(f"add {field_names(one.dialect, kinds)}", tuple(sums.add_to(code, anchor, added, may_be_none)), is_safe)
+
+
+def _is_surely_short(ev: Evaluation, one: Judged[Any], beside: Role) -> bool:
+    """Names alone do not rule out that the project, or another program, has put an inclusive count under them."""
+    reading = one.added[beside]
+    if reading.field != one.dialect.path(beside) and beside is Role.OUTPUT:
+        return False  # Only the Live API has that name.
+    if one.attribution.by_origin:
+        return True
+    if beside is Role.OUTPUT:
+        return not ev.traits.fills_candidates
+    text = reading.site.piece.file.text
+    return "attr" in reading.how or not all(f'"{vendor}":' in text for vendor in ("openai", "anthropic"))
+
+
+def _upsets_its_record(ev: Evaluation, one: Judged[Any]) -> bool:
+    """A fuller prompt count may exceed a total that is not mended with it, or be priced with no cache count beside."""
+    if not isinstance(one.fact, Slot) or not one.missing_cache:
+        return False
+    beside = neighbours(ev, one.fact)
+    totals = (roles for key, roles in beside.items() if guess_role(key) is Role.TOTAL and Role.INPUT in roles)
+    if any(Role.OUTPUT not in roles or one.source.stream for roles in totals):
+        return True
+    return {Role.READ} not in beside.values() and ev.traits.multiplies(one.fact.key)
 
 
 def _from_object(code: Code, ev: Evaluation, one: Judged[Any], beside: Role, roles: list[Role]) -> _Addition:

@@ -85,7 +85,7 @@ def missing_count(
     code: Code, ev: Evaluation, known: Reading, attribution: Attribution, role: Role, at: cst.CSTNode
 ) -> Missing:
     """The count for `role` of the object that `known` was read from, as it can be written at a node."""
-    field = attribution.dialect.path(role)
+    field = _spelling(known, attribution, role)
     if not field or "." in field:
         raise NoFix
     siblings = [one for one in known.source.readings if one.holder is known.holder and one.site.node in code.order]
@@ -103,6 +103,7 @@ def missing_count(
     model = next((one for one in cache_reads if one.is_mapping == read.is_mapping), read)
     like = read._replace(how=model.how, name=model.name)
     is_known = attribution.by_origin or (model is not read and role in CACHE_ROLES)
+    is_known &= field not in known.holder.asked
     is_old_sdk = role is Role.THINKING and ev.traits.uses_protobuf_gemini
     tolerant = may_be_absent or is_old_sdk or not is_known or not reads.has_one_type(code, ev, known, attribution)
     default = code.text(model.default) if model.default and is_zero(model.default) else ""
@@ -113,6 +114,15 @@ def missing_count(
     if any(callee(one) == "int" for one in code.walk(reads.defaulted(code, read.node))):
         return Missing(f"int({text} or 0)", False, is_safe)
     return Missing(text, True, is_safe)
+
+
+def _spelling(known: Reading, attribution: Attribution, role: Role) -> str | None:
+    """Bedrock has other names for the cache counts in a Nova model's own reply than in one from Converse."""
+    dialect = attribution.dialect
+    if dialect.name != "bedrock" or attribution.by_origin:
+        return dialect.path(role)
+    is_nova = "nova" in known.site.piece.name.lower() or any(name.endswith("Count") for name in known.source.names)
+    return [path for path, field in dialect.fields.items() if field.role is role][is_nova]
 
 
 def _in_a_local(code: Code, read: cst.CSTNode, at: cst.CSTNode) -> Missing | None:

@@ -30,6 +30,7 @@ The fix adds the thinking count, and is safe under the same conditions as that o
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from lint_usage.analysis.counts import Source
@@ -38,7 +39,7 @@ from lint_usage.analysis.facts import Escape, Slot, Sum
 from lint_usage.analysis.values import MISSING, Const, Mutable, Value, options
 from lint_usage.finding import Confidence
 from lint_usage.providers.apis import THINKING_BUDGETS
-from lint_usage.providers.dialects import DETAILS_OBJECTS, Role, guess_role
+from lint_usage.providers.dialects import DETAILS_OBJECTS, SDK_WITHOUT_THINKING, Role, guess_role
 from lint_usage.rules.accounting.cost_misprices_cache import is_money
 from lint_usage.rules.judging import (
     Judged,
@@ -95,7 +96,11 @@ def _problem(ev: Evaluation, one: Judged[Any], what: str, verb: str) -> Problem:
     advice = f"add {field_names(one.dialect, 'T')}, which is billed as output"
     at_most = Confidence.LOW if _turns_thinking_off(one.source) else Confidence.HIGH
     message = f"{what} leaves out thinking tokens"
-    return count_problem(ev, one, message, advice, "T", verb=verb, at_most=at_most, fault="thinking")
+    problem = count_problem(ev, one, message, advice, "T", verb=verb, at_most=at_most, fault="thinking")
+    if SDK_WITHOUT_THINKING not in ev.project.imports.modules(one.source.frame.piece.file.path):
+        return problem
+    advice = f"take total_token_count less prompt_token_count as the output: {SDK_WITHOUT_THINKING} hides the thinking"
+    return replace(problem, help=advice, fact=None)
 
 
 def _turns_thinking_off(source: Source) -> bool:

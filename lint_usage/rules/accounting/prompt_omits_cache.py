@@ -83,7 +83,7 @@ def _expects_whole(ev: Evaluation, one: Judged[Slot]) -> str | None:
     cache_keys = [key for key, roles in beside.items() if roles <= {Role.READ, Role.WRITE}]
     keeps_both = {role for key in cache_keys for role in beside[key]} == {Role.READ, Role.WRITE}
     on_purpose = (
-        keeps_both and slot.key.islower() and "." not in slot.key and not any("cached" in k for k in cache_keys)
+        keeps_both and not slot.key.isupper() and "." not in slot.key and not any("cached" in k for k in cache_keys)
     )
     return None if on_purpose else owner
 
