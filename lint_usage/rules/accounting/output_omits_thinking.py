@@ -2,8 +2,9 @@
 
 ## What it finds
 `candidates_token_count` stored as the output count, or used in a total or a cost, without `thoughts_token_count`. It
-leaves alone code that keeps the thinking in a field of its own, as long as every total holds it. It is low confidence
-when the request always sets a thinking budget of 0.
+leaves alone code that keeps the thinking in a field of its own, as long as every total holds it. An output's details
+object is no such field: it gives a part of the output count. It is low confidence when the request always sets a
+thinking budget of 0.
 
 ## Why it matters
 Gemini bills thinking as output but reports it apart. On a thinking model it is often most of the output.
@@ -24,7 +25,8 @@ def counts(reply) -> dict:
 ```
 
 ## Fix safety
-The fix adds the thinking count, and is safe under the same conditions as that of LU101.
+The fix adds the thinking count, and is safe under the same conditions as that of LU101. There is none for
+`google.generativeai`, which has no thinking count: take the total less the prompt.
 """
 
 from __future__ import annotations

@@ -2,9 +2,9 @@
 
 ## What it finds
 An exclusive input count (Anthropic, Bedrock) that ends up in `prompt_tokens`, a Responses reply, LangChain's or
-pydantic-ai's usage, an OpenTelemetry or OpenInference attribute, a name listed in `inclusive-sinks`, or a check against
-the context window. It leaves alone a record of your own that keeps both cache counts beside the input count, since that
-is exclusive on purpose.
+pydantic-ai's usage, an OpenTelemetry or OpenInference attribute, OpenTelemetry's token histogram, a name listed in
+`inclusive-sinks`, or a check against the context window. It leaves alone a record of your own that keeps both cache
+counts beside the input count, since that is exclusive on purpose, and a class that adds the cache to it itself.
 
 ## Why it matters
 Whatever reads those fields takes the cached tokens to be inside them. It undercounts the prompt, or subtracts the
@@ -30,7 +30,8 @@ def as_openai(usage: Usage) -> dict:
 ```
 
 ## Fix safety
-The fix adds the missing counts, and is safe under the same conditions as that of LU101.
+The fix adds the missing counts, and is safe under the same conditions as that of LU101. It is unsafe if a total beside
+the count would not grow with it, or the project prices the count and keeps no cache reads beside it.
 """
 
 from __future__ import annotations

@@ -3,8 +3,8 @@
 ## What it finds
 Cache reads, cache writes or thinking tokens added to an inclusive count, such as OpenAI's or LiteLLM's `prompt_tokens`
 or Bedrock's `totalTokens`. Also an inclusive count stored beside the cache counts in a place where they must not
-overlap: an Anthropic or Bedrock reply, or Langfuse's `usage_details`. And a cache count that is added twice, such as
-Anthropic's cache writes together with their split by lifetime.
+overlap: an Anthropic or Bedrock reply, Langfuse's `usage_details`, or a key that is named as uncached. And a cache
+count that is added twice, such as Anthropic's cache writes together with their split by lifetime.
 
 ## Why it matters
 The better the cache works, the larger the overcount: at a 90% hit rate the input is reported at nearly twice its size.

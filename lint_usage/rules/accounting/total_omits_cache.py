@@ -3,8 +3,9 @@
 ## What it finds
 A sum of an exclusive input count (Anthropic, Bedrock) and the output count that is short of cache reads, cache writes
 or both. It leaves alone inclusive counts (OpenAI, Gemini, LiteLLM, LangChain), a partial sum that later gains the
-cache, a sum that is named as uncached or only tested for zero, a branch where nothing was cached, and a rate limiter
-that leaves out only the reads.
+cache, a sum that is named as uncached or only tested for zero, a sum that only caps another in `min`, a branch where
+nothing was cached, and a rate limiter that leaves out only the reads. If the sum is in a class that several providers
+fill, the finding stands where this provider fills it.
 
 ## Why it matters
 Anthropic's `input_tokens` is only the part of the prompt after the last breakpoint. In a cached conversation that is

@@ -1,8 +1,9 @@
 """A usage field is read under a name that this provider does not use.
 
 ## What it finds
-Another provider's name, or a near miss, read from a usage object whose origin is known. It leaves alone a wrong name
-that is tried beside the right one, or that has a computed fallback.
+Another provider's name, or a near miss, read from a usage object whose origin is known. Also the right name read as an
+attribute of LangChain's or Bedrock's usage, which is a dict. It leaves alone a wrong name that is tried beside the
+right one, or that has a computed fallback.
 
 ## Why it matters
 Behind `getattr` or `.get` the count is silently 0 for ever. Without them the line raises after the call is paid for.

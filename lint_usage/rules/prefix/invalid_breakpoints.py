@@ -1,9 +1,9 @@
 """A request has breakpoints that the API rejects.
 
 ## What it finds
-More than four breakpoints on one path; a breakpoint set on every turn of a loop with no limit; a five-minute breakpoint
+More than four breakpoints on one path; a breakpoint set each time round a loop with no limit; a five-minute breakpoint
 ahead of one that may last an hour; and a `ttl` other than `"5m"` or `"1h"`. It leaves alone a loop that marks only the
-items which ask for it, and does not count breakpoints in code that also removes them.
+items which ask for it, or only copies their markers, and does not count breakpoints in code that also removes them.
 
 ## Why it matters
 The request fails with a 400, often only once a conversation has grown long enough.

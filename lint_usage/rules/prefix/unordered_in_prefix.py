@@ -2,7 +2,8 @@
 
 ## What it finds
 Such an order reaching prompt text, a tool list or a tool's schema, also through a loop that appends. It leaves alone
-sets of numbers, membership tests, and anything that is sorted first. Confidence is as for LU301.
+sets of numbers, membership tests, and anything that is sorted first. One set or listing is one finding, however many
+prompts it reaches. Confidence is as for LU301.
 
 ## Why it matters
 A set of strings is ordered differently in each process, and a listing on each machine. Workers then share no cache,
