@@ -4,22 +4,26 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
 
 from lint_usage.analysis import classes
 from lint_usage.analysis.counts import CACHE_ROLES, Source
 from lint_usage.analysis.machine import Machine
+from lint_usage.analysis.surroundings import (
+    may_be_own_dict,
+    named_around,
+    named_by_branches,
+    named_nearby,
+    provider_named,
+)
 from lint_usage.analysis.usage import inherited_dialect, is_usage
-from lint_usage.analysis.values import Claim, Class, Const, Object, known, label
+from lint_usage.analysis.values import Class, Object, label
 from lint_usage.finding import Confidence
 from lint_usage.providers.dialects import (
     AGENT_TRACE_KEY,
     DIALECTS,
     MODEL_DEPENDENT_MODULES,
     MODEL_DEPENDENT_PLACES,
-    RAW_PLACES,
     ROLES,
     UNCACHED_ON_BEDROCK,
     Dialect,
@@ -30,12 +34,7 @@ from lint_usage.providers.dialects import (
 from lint_usage.source.parsing import Site
 from lint_usage.source.traits import Traits
 
-_CONVERSION_TARGET = re.compile(
-    r"(?:(?<![a-z])(?:to|as|into|needs|wants)|To|As)_?[A-Za-z]+|[a-z]+_?(?:[cC]ompat|[sS]tyle|[lL]ike|[cC]onversion)"
-)
-_NAME_WORDS = re.compile(r"openai|openrouter|litellm|deepseek|genai|[a-z]+")
 _HOLDS_USAGE = re.compile(r"usage|metric|token", re.IGNORECASE)
-_DECODERS = ("json", "loads")
 _MAIN = [dialect for dialect in DIALECTS.values() if dialect.by_names]
 
 
@@ -83,7 +82,7 @@ def _is_only_a_spelling(m: Machine, traits: Traits, source: Source, dialect: Dia
     own, others = source.names & dialect.fields.keys(), source.names - dialect.fields.keys()
     if dialect.name != "bedrock" or Role.INPUT not in map(guess_role, others) or traits.mentions_bedrock:
         return False
-    is_for_another = any(not one.exclusive for one in _named_nearby(m, traits, source))
+    is_for_another = any(not one.exclusive for one in named_nearby(m, traits, source))
     return is_for_another or all(ROLES[name] not in CACHE_ROLES for name in own)
 
 
@@ -117,7 +116,7 @@ def _by_names(m: Machine, traits: Traits, source: Source) -> list[Attribution]:
         # AWS uses these names for job statistics too, where there are no cache counts to read.
         return [Attribution(fitting[0], Confidence.LOW)]
     if "input_tokens" not in wire_names and "output_tokens" not in wire_names:
-        named = _named_nearby(m, traits, source) if fitting[0].vendor == "openai" else []
+        named = named_nearby(m, traits, source) if fitting[0].vendor == "openai" else []
         above = {link.name for link in holder.lineage()[1:]} - {"usage"}
         shown = (one for one in fitting if (one in named and one.name == "xai") or not above.isdisjoint(one.found_at))
         dialect = next(shown, fitting[0])
@@ -125,15 +124,9 @@ def _by_names(m: Machine, traits: Traits, source: Source) -> list[Attribution]:
         is_own = dialect.name == "litellm" and not traits.uses_litellm and not any("." in name for name in names)
         return [] if is_own else [Attribution(dialect, Confidence.HIGH)]
     if len({dialect.exclusive for dialect in fitting}) == 1 and len(fitting) <= 2:
-        is_own = fitting[0].exclusive and _may_be_own_dict(source) and traits.widens_input_tokens
+        is_own = fitting[0].exclusive and may_be_own_dict(source) and traits.widens_input_tokens
         return [Attribution(fitting[0], Confidence.LOW if is_own else Confidence.HIGH)]
     return _by_surroundings(m, traits, source)
-
-
-def _may_be_own_dict(source: Source) -> bool:
-    """It is read by key, and is not seen to be decoded from JSON."""
-    by_attribute = any("attr" in reading.how for reading in source.readings)
-    return not by_attribute and not any(link.name in _DECODERS for link in source.holder.lineage())
 
 
 def _uses_own_names(names: set[str]) -> bool:
@@ -211,10 +204,10 @@ def _each_dialect(m: Machine, traits: Traits, source: Source, names: set[str]) -
         # Gateways borrow Anthropic's name for cache writes, so by itself it tells nothing.
         is_told = any(ROLES[name] is not Role.WRITE for name in telling)
         # A gateway with inclusive counts may have both of Anthropic's names beside its own.
-        is_told &= not dialect.exclusive or not any(_is_read_whole(one, names) for one in _named_around(m, source))
+        is_told &= not dialect.exclusive or not any(_is_read_whole(one, names) for one in named_around(m, source))
         if _is_never_reached(m, source, dialect, names):
             continue
-        is_named = dialect in _named_by_branches(source) or dialect in _named_nearby(m, traits, source)
+        is_named = dialect in named_by_branches(source) or dialect in named_nearby(m, traits, source)
         if "input_tokens" not in input_names or is_told or is_named:
             chosen |= dict.fromkeys(input_names, dialect)
     return [Attribution(dialect, Confidence.MEDIUM, one_of_several=True) for dialect in dict.fromkeys(chosen.values())]
@@ -229,77 +222,14 @@ def _is_never_reached(m: Machine, source: Source, dialect: Dialect, names: set[s
         return False
     # Whoever gave the thinking a name of their own has normalised the counts already.
     is_normalised = Role.THINKING in map(guess_role, source.names - names)
-    named = _named_by_branches(source, dialect.path(Role.OUTPUT)) or _named_around(m, source)
+    named = named_by_branches(source, dialect.path(Role.OUTPUT)) or named_around(m, source)
     is_for_another = any(one.vendor in ("openai", "other") for one in named)
     return is_normalised or (is_for_another and "completion_tokens" in names)
-
-
-@cache
-def provider_named(name: str) -> list[Dialect]:
-    """The dialects of the one provider that a name mentions."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _CONVERSION_TARGET.sub(" ", name).replace("OpenAI", " openai "))
-    words = set(_NAME_WORDS.findall(spaced.lower().replace("lite llm", "litellm")))
-    named = [dialect for dialect in DIALECTS.values() if not words.isdisjoint(dialect.words)]
-    vendors = {"anthropic" if dialect.vendor == "bedrock" else dialect.vendor for dialect in named}
-    if vendors == {"anthropic"}:
-        # Claude on Bedrock answers in Anthropic's own dialect.
-        return [*named, DIALECTS["anthropic"]]
-    return named if len(vendors) == 1 else []
-
-
-def _names_tested(claims: tuple[Claim, ...]) -> Iterator[str]:
-    for claim in reversed(claims):
-        if claim.holds and claim.kind in ("equals", "truthy", "has key", "instance"):
-            other = known(claim.other)
-            yield label(other) if isinstance(other, (Const, Object)) else label(claim.subject)
-
-
-def _named_by_branches(source: Source, field: str | None = "input_tokens") -> list[Dialect]:
-    """The dialects that the tests around each read of a field name."""
-    tested = (_names_tested(reading.claims) for reading in source.readings if reading.field == field)
-    named = (next(filter(None, map(provider_named, names)), []) for names in tested)
-    return list(dict.fromkeys(one for dialects in named for one in dialects if field in one.fields))
-
-
-def _names_around(m: Machine, source: Source) -> Iterator[str]:
-    yield from _names_tested(source.claims)
-    yield from (link.name for link in source.holder.lineage())
-    pieces = [frame.piece for frame in source.frame.chain()]
-    # A shared helper's name says less than that of the function which got the object.
-    origin = next((link.site.piece for link in reversed(source.holder.lineage()) if link.site), pieces[0])
-    for piece in dict.fromkeys((pieces[0], origin)):
-        yield piece.name
-        yield piece.owner.name if piece.owner else ""
-    yield from reversed(os.path.relpath(origin.file.path, m.project.root).removesuffix(".py").split(os.sep))
-
-
-def _named_around(m: Machine, source: Source) -> list[Dialect]:
-    return next(filter(None, map(provider_named, _names_around(m, source))), [])
 
 
 def _is_read_whole(dialect: Dialect, names: set[str]) -> bool:
     """Whether the inclusive input count and the cache reads of a dialect are both among the names."""
     return not dialect.exclusive and {Role.INPUT, Role.READ} <= {ROLES[name] for name in names & dialect.fields.keys()}
-
-
-def _is_raw_in_langchain(source: Source) -> bool:
-    """OpenAI's is under `token_usage`. As a fallback for `usage_metadata` it is never reached with Claude."""
-    holder = source.holder
-    if holder.name != "usage" or not holder.parent or holder.parent.name not in RAW_PLACES or not holder.site:
-        return False
-    return "usage_metadata" not in holder.site.piece.text.partition(holder.parent.name)[0]
-
-
-def _named_nearby(m: Machine, traits: Traits, source: Source) -> list[Dialect]:
-    if named := _named_around(m, source):
-        return named
-    if _is_raw_in_langchain(source):
-        return [DIALECTS["anthropic"]]
-    if _may_be_own_dict(source) and traits.fills_input_tokens:
-        return []  # Imports say little about a dict in a project that makes such dicts itself.
-    imported = m.project.imports.modules(source.frame.piece.file.path)
-    found = [dialect for dialect in DIALECTS.values() if not imported.isdisjoint(dialect.modules)]
-    return found if len({dialect.exclusive for dialect in found}) == 1 else []
 
 
 def _by_surroundings(m: Machine, traits: Traits, source: Source) -> list[Attribution]:
@@ -310,9 +240,9 @@ def _by_surroundings(m: Machine, traits: Traits, source: Source) -> list[Attribu
         return [Attribution(DIALECTS["langchain"], Confidence.MEDIUM)]
     if holder.foreign:
         return []
-    if len(branches := _named_by_branches(source)) > 1:
+    if len(branches := named_by_branches(source)) > 1:
         return [Attribution(dialect, Confidence.MEDIUM, one_of_several=True) for dialect in branches]
-    if (named := _named_nearby(m, traits, source)) and (looks_like_usage or provider_named(holder.name)):
+    if (named := named_nearby(m, traits, source)) and (looks_like_usage or provider_named(holder.name)):
         fitting = next((dialect for dialect in named if "input_tokens" in dialect.fields), None)
         return [Attribution(fitting, Confidence.MEDIUM)] if fitting else []
     if "total_tokens" in source.names:

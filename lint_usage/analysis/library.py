@@ -7,23 +7,32 @@ from collections.abc import Callable
 
 import libcst as cst
 
-from lint_usage.analysis import access, arithmetic, classes, conditions, usage
+from lint_usage.analysis import access, classes, conditions, usage
 from lint_usage.analysis.annotations import annotated
-from lint_usage.analysis.arguments import Arguments, put_keywords
-from lint_usage.analysis.arithmetic import Operand
+from lint_usage.analysis.arguments import Arguments
 from lint_usage.analysis.assignments import key_of
 from lint_usage.analysis.changes import Changing, is_changing, method_result, text, transformed
 from lint_usage.analysis.changing_calls import changing_call, decode_json, encode_json
+from lint_usage.analysis.containers import (
+    as_dict,
+    as_list,
+    as_set,
+    backwards,
+    chained,
+    copied,
+    from_keys,
+    gathered,
+    mapped,
+    zipped,
+)
 from lint_usage.analysis.counts import CACHE_ROLES, Count
 from lint_usage.analysis.joins import count_in, each, join, present
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import constant
+from lint_usage.analysis.numbers import extreme, least, numeric, summed
 from lint_usage.analysis.sequences import (
     any_element,
-    elements,
-    exact_elements,
     in_fixed_order,
-    walked,
 )
 from lint_usage.analysis.values import (
     ABSENT,
@@ -39,13 +48,10 @@ from lint_usage.analysis.values import (
     Function,
     Items,
     Loose,
-    Mutable,
     Object,
     OrderOf,
-    Record,
     Sorted,
     Spread,
-    Text,
     Value,
     is_string,
     known,
@@ -54,10 +60,9 @@ from lint_usage.analysis.values import (
 )
 from lint_usage.providers import changing
 from lint_usage.providers.caching import SYSTEM_TEMPLATE
-from lint_usage.providers.dialects import Role, guess_role
+from lint_usage.providers.dialects import guess_role
 
 _FOR_BLANKS = re.compile(r"(?:\\[snrt]|[ +*\[\]{},\d])+")
-_DECIMAL = re.compile(r"\d{1,20}(?:\.\d+)?(?:e-\d+)?")
 
 
 def eventually(m: Machine, value: Value, operation: Callable[[Value], Value], is_sequence: bool = False) -> Value:
@@ -125,54 +130,11 @@ def _setattr(m: Machine, args: Arguments) -> Value:
     return NONE
 
 
-def _numeric(m: Machine, args: Arguments) -> Value:
-    def convert(value: Value) -> Value:
-        if isinstance(value, Changing):
-            return transformed(value, lambda sample: int(sample) if isinstance(sample, float) else sample)
-        if isinstance(value, Text) and len(value.parts) == 1 and (count := count_in(value.parts[0])):
-            return count.defaulted()
-        if type(value) is Const and isinstance(value.value, str) and _DECIMAL.fullmatch(value.value):
-            return Const(float(value.value), value.site)
-        return value.defaulted() if isinstance(value, Count) else value
-
-    first = known(args.at(0))
-    return first if isinstance(first, Object) else each(first, convert)
-
-
-def _extreme(m: Machine, args: Arguments) -> Value:
-    values = elements(m, args.at(0)) if len(args.positional) == 1 else args.positional
-    variable = [value for value in values if not isinstance(known(value), Const)]
-    if len(args.positional) < 2 and not any(map(count_in, values)):
-        return UNKNOWN
-    return _numeric(m, Arguments(args.site, [join(variable)])) if variable else UNKNOWN
-
-
-def _least(m: Machine, args: Arguments) -> Value:
-    """In `min(cached, prompt)` the whole is only a bound on its part."""
-    parts = [value for value in args.positional if not _is_whole(value) and not isinstance(constant(m, value), Const)]
-    is_clamp = parts and any(map(_is_whole, args.positional))
-    return _numeric(m, Arguments(args.site, [join(parts)])) if is_clamp else _extreme(m, args)
-
-
-def _is_whole(value: Value) -> bool:
-    count = count_in(value)
-    return count is not None and any(reading.role in (Role.INPUT, Role.TOTAL) for reading in count.readings())
-
-
 def _type(m: Machine, args: Arguments) -> Value:
     value = known(args.at(0))
     for one in options(value):
         usage.note_tested(one)
     return Object("__class__", value, args.site) if isinstance(value, Object) else UNKNOWN
-
-
-def _sum(m: Machine, args: Arguments) -> Value:
-    terms = [*elements(m, constant(m, args.at(0))), *args.positional[1:]]
-    if not any(map(count_in, terms)):
-        return UNKNOWN
-    if exact_elements(constant(m, args.at(0))) is None:
-        terms = [each(term, lambda one: one.optional() if isinstance(one, Count) else one) for term in terms]
-    return arithmetic.add(m, [Operand(present(term), args.site) for term in terms], args.site)
 
 
 def _cast(m: Machine, args: Arguments) -> Value:
@@ -204,94 +166,8 @@ def _substitute(m: Machine, args: Arguments) -> Value:
     return text((args.at(2), args.at(1)), args.site) if is_kept else UNKNOWN
 
 
-def _list(m: Machine, args: Arguments) -> Value:
-    return Items(walked(args.at(0), args.site) if args.positional else (), args.site)
-
-
-def _reversed(m: Machine, args: Arguments) -> Value:
-    source = known(args.at(0))
-    result = Items(walked(source, args.site)[::-1], args.site)
-    result.bounded = isinstance(source, Mutable) and source.bounded
-    return result
-
-
-def _set(m: Machine, args: Arguments) -> Value:
-    exact = exact_elements(args.at(0)) if args.positional else ()
-    return Items((Spread(args.at(0)),) if exact is None else exact, args.site, is_set=True)
-
-
-def _zip(m: Machine, args: Arguments) -> Value:
-    exact = [exact_elements(constant(m, value)) for value in args.positional]
-    if exact and None not in exact:
-        return Items(tuple(Items(row, args.site) for row in zip(*filter(None, exact), strict=False)), args.site)
-    row = Items(tuple(any_element(m, value) for value in args.positional), args.site)
-    return Items((*(OrderOf(value, args.site) for value in args.positional), Spread(Items((row,), None))), args.site)
-
-
-def _gather(m: Machine, args: Arguments) -> Value:
-    if not args.open:
-        return Items(tuple(args.positional), args.site)
-    order = (OrderOf(value, args.site) for value in args.open)
-    return Items((*order, Spread(Items(tuple(args.positional), None))), args.site)
-
-
-def _chain(m: Machine, args: Arguments) -> Value:
-    return Items(tuple(element for value in args.positional for element in walked(value, args.site)), args.site)
-
-
-def _map(m: Machine, args: Arguments) -> Value:
-    function, item = constant(m, args.at(0)), any_element(m, args.at(1))
-    result = m.lazy(RESULT, lambda: m.syntax.invoke(m, function, [item])) if isinstance(function, Function) else item
-    return Items((OrderOf(args.at(1), args.site), Spread(Items((result,), None))), args.site)
-
-
 def _next(m: Machine, args: Arguments) -> Value:
     return join((any_element(m, args.at(0)), *map(_loose, args.positional[1:])))
-
-
-def _dict(m: Machine, args: Arguments) -> Value:
-    first = constant(m, args.at(0, NONE))
-    if isinstance(first, Object) and usage.is_usage(first):
-        first.dumped |= first.by_attribute
-    record = Record(args.site)
-    pairs = exact_elements(first) if isinstance(first, Items) else None
-    for pair in pairs or ():
-        key = key_of(m, access.item(m, pair, 0, args.site))
-        access.store(m, record, key if isinstance(key, str) else ANY_KEY, access.item(m, pair, 1, args.site), args.site)
-    if pairs is None:
-        access.merge(m, record, first, args.site)
-    put_keywords(m, args, record)
-    return record
-
-
-def _fromkeys(m: Machine, args: Arguments) -> Value:
-    keys = constant(m, args.at(0))
-    exact = exact_elements(keys)
-    if exact is None or (isinstance(keys, Items) and keys.is_set):
-        return _list(m, args)
-    record = Record(args.site)
-    record.fields.update((str(key_of(m, key) or ANY_KEY), args.at(1, NONE)) for key in exact)
-    return record
-
-
-def copied(m: Machine, value: Value, deep: bool) -> Value:
-    def copy(one: Value) -> Value:
-        if isinstance(one, Items) and not one.pending:
-            inner = (copy(e) if deep else e for e in one.elements)
-            one.held_in = one.held_in or (one, "")
-            return Items(tuple(inner), one.site, one.is_set)
-        if isinstance(one, Spread):
-            return Spread(each(one.inner, copy))
-        if isinstance(one, Record):
-            twin = Record(one.site)
-            twin.fields = {key: each(inner, copy) if deep else inner for key, inner in one.fields.items()}
-            twin.sites, twin.rest, twin.type_name = dict(one.sites), one.rest, one.type_name
-            return twin
-        if isinstance(one, Object) and not (usage.is_usage(one) or usage.event_of(one) or one.built):
-            return m.lazy(one.name, lambda: one, one.parent, one.site)
-        return one
-
-    return each(value, copy)
 
 
 def _super(m: Machine, args: Arguments) -> Value:
@@ -331,22 +207,22 @@ _FUNCTIONS: dict[str, Callable[[Machine, Arguments], Value | None]] = {
     "isinstance": lambda m, args: conditions.is_instance(m, args.at(0), args.at(1), args.site),
     "bool": lambda m, args: conditions.as_condition(args.at(0)),
     "len": _len,
-    "sum": _sum,
-    "max": _extreme,
-    "min": _least,
+    "sum": summed,
+    "max": extreme,
+    "min": least,
     "type": _type,
     "format": _format,
-    "set": _set,
-    "frozenset": _set,
+    "set": as_set,
+    "frozenset": as_set,
     "sorted": lambda m, args: in_fixed_order(m, args.at(0), args.site),
-    "reversed": _reversed,
+    "reversed": backwards,
     "enumerate": lambda m, args: Counted(args.at(0), args.site),
     "range": lambda m, args: Counted(None, args.site),
     "itertools.count": lambda m, args: Counted(None, args.site),
-    "zip": _zip,
-    "map": _map,
+    "zip": zipped,
+    "map": mapped,
     "filter": lambda m, args: Items((OrderOf(args.at(1), args.site), Spread(args.at(1))), args.site),
-    "dict.fromkeys": _fromkeys,
+    "dict.fromkeys": from_keys,
     "super": _super,
     **dict.fromkeys(("dataclasses.field", "pydantic.Field"), _field),
     "re.sub": _substitute,
@@ -356,17 +232,17 @@ _FUNCTIONS: dict[str, Callable[[Machine, Arguments], Value | None]] = {
     "io.StringIO": lambda m, args: Items(tuple(args.positional), args.site),
     "typing.cast": _cast,
     "typing_extensions.cast": _cast,
-    "asyncio.gather": _gather,
-    "itertools.chain": _chain,
+    "asyncio.gather": gathered,
+    "itertools.chain": chained,
     **dict.fromkeys(("chevron.render", "pystache.render"), lambda m, args: text(args.values, args.site)),
     "urllib.request.urlopen": _first,
     "copy.copy": lambda m, args: copied(m, args.at(0), deep=False),
     "copy.deepcopy": lambda m, args: copied(m, args.at(0), deep=True),
     **dict.fromkeys(("next", "anext"), _next),
-    **dict.fromkeys(("int", "float", "round", "abs", "decimal.Decimal", "math.ceil", "math.floor"), _numeric),
+    **dict.fromkeys(("int", "float", "round", "abs", "decimal.Decimal", "math.ceil", "math.floor"), numeric),
     **dict.fromkeys(("str", "repr"), _str),
-    **dict.fromkeys(("list", "tuple"), _list),
-    **dict.fromkeys(("dict", "collections.Counter", "collections.OrderedDict", "types.MappingProxyType"), _dict),
+    **dict.fromkeys(("list", "tuple"), as_list),
+    **dict.fromkeys(("dict", "collections.Counter", "collections.OrderedDict", "types.MappingProxyType"), as_dict),
     **dict.fromkeys(("callable", "any", "all"), lambda m, args: UNKNOWN),
     **dict.fromkeys(changing.JSON_DECODERS, decode_json),
     **dict.fromkeys(

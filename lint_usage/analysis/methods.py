@@ -11,6 +11,7 @@ from lint_usage.analysis.arguments import Arguments, put_keywords
 from lint_usage.analysis.assignments import key_of
 from lint_usage.analysis.changes import Changing, is_changing, method_result, text
 from lint_usage.analysis.changing_calls import listing
+from lint_usage.analysis.containers import copied
 from lint_usage.analysis.facts import Unmark
 from lint_usage.analysis.joins import count_in, each, present
 from lint_usage.analysis.machine import Machine
@@ -118,7 +119,7 @@ def _update(m: Machine, owner: Value, args: Arguments) -> Value | None:
 
 def _model_copy(m: Machine, owner: Value, args: Arguments) -> Value | None:
     if "update" not in args.keywords:
-        return library.copied(m, owner, deep=False)
+        return copied(m, owner, deep=False)
     updated = Record(args.site)
     for part in (owner, args.keywords["update"]):
         access.merge(m, updated, part, args.site)

@@ -15,7 +15,8 @@ from lint_usage.fixes.edits.code import Code, NoFix, code_at
 from lint_usage.fixes.edits.shapes import callee
 from lint_usage.providers.dialects import Role, guess_role
 from lint_usage.providers.streams import DELTA
-from lint_usage.rules.judging import ROLE_OF_KIND, Judged, field_names
+from lint_usage.rules.describing import field_names
+from lint_usage.rules.judging import ROLE_OF_KIND, Judged
 from lint_usage.rules.problem import Problem
 from lint_usage.rules.slots import neighbours
 

@@ -10,7 +10,8 @@ from lint_usage.finding import Fix
 from lint_usage.fixes.edits import lists, reach, reads
 from lint_usage.fixes.edits.code import NoFix, code_at, expect
 from lint_usage.providers.dialects import Role
-from lint_usage.rules.judging import ROLE_OF_KIND, field_names
+from lint_usage.rules.describing import field_names
+from lint_usage.rules.judging import ROLE_OF_KIND
 from lint_usage.rules.problem import Problem
 
 

@@ -12,7 +12,8 @@ from lint_usage.finding import Edit, Fix
 from lint_usage.fixes.edits import handed_in, onward, reads, sums, variables
 from lint_usage.fixes.edits.code import Code, NoFix, code_at
 from lint_usage.fixes.edits.shapes import is_sum, is_zero, path_of, terms
-from lint_usage.rules.judging import ROLE_OF_KIND, Judged, kind_names
+from lint_usage.rules.describing import kind_names
+from lint_usage.rules.judging import ROLE_OF_KIND, Judged
 from lint_usage.rules.problem import Problem
 
 

@@ -50,7 +50,7 @@ from lint_usage.analysis.joins import count_in
 from lint_usage.finding import Confidence
 from lint_usage.providers.dialects import Role, guess_role
 from lint_usage.providers.sinks import DIAGNOSTICS
-from lint_usage.rules import judging
+from lint_usage.rules import describing, judging
 from lint_usage.rules.problem import Problem, listed
 from lint_usage.rules.slots import neighbours
 
@@ -93,7 +93,7 @@ def _dropped(
         return
     if Role.TOTAL in leaving and _is_only_in_totals(ev, reading):
         return  # The sum stands in for the provider's own total, which holds the cache.
-    reply, latent = judging.reply_of(source), not judging.is_cached(ev, source)
+    reply, latent = describing.reply_of(source), not describing.is_cached(ev, source)
     built_whole = reply is not None and reply.options is not None and not reply.options.rest
     is_diagnostic = only_logged and escape.site.code.partition("(")[0].endswith(DIAGNOSTICS)
     harmless = (
@@ -102,7 +102,9 @@ def _dropped(
         or (latent and only_logged)
         or (not ev.sets_breakpoint and (only_logged or built_whole))
     )
-    error = judging.miscount(dialect, dict.fromkeys({*"URWOT"} - {*missing}, 1), "URWOT") if dialect.exclusive else None
+    error = (
+        describing.miscount(dialect, dict.fromkeys({*"URWOT"} - {*missing}, 1), "URWOT") if dialect.exclusive else None
+    )
     site = slot.site if slot else escape.site
     is_elsewhere = site.piece is not reading.site.piece or (not slot and escape.how == "returned")
     if is_elsewhere and not reading.through_helper and not narrowing:
@@ -111,10 +113,10 @@ def _dropped(
     yield Problem(
         site,
         Confidence.LOW if harmless else attribution.confidence,
-        f"input and output tokens are {'logged' if only_logged else 'kept'} without {judging.kind_names(missing)}",
-        f"carry {judging.field_names(dialect, missing)} along with them",
-        judging.trace(attribution, reading),
-        judging.sample_note(error, "keeps", latent)
+        f"input and output tokens are {'logged' if only_logged else 'kept'} without {describing.kind_names(missing)}",
+        f"carry {describing.field_names(dialect, missing)} along with them",
+        describing.trace(attribution, reading),
+        describing.sample_note(error, "keeps", latent)
         if error and Role.TOTAL not in leaving
         else "the count is whole, but cannot be priced without the breakdown",
         error,

@@ -36,7 +36,8 @@ from dataclasses import replace
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Sum
 from lint_usage.providers.dialects import Role
-from lint_usage.rules.judging import count_problem, judged, kind_names, miscount, sample_note
+from lint_usage.rules.describing import count_problem, kind_names, miscount, sample_note
+from lint_usage.rules.judging import judged
 from lint_usage.rules.problem import Problem
 
 

@@ -49,16 +49,8 @@ from lint_usage.analysis.values import Object
 from lint_usage.finding import Confidence
 from lint_usage.providers.dialects import Dialect, Role
 from lint_usage.providers.sinks import MONEY, WHAT_IF, WITHOUT_CACHE
-from lint_usage.rules.judging import (
-    ROLE_OF_KIND,
-    Judged,
-    count_problem,
-    descendants,
-    field_names,
-    goes_out_of_sight,
-    judged,
-    kind_names,
-)
+from lint_usage.rules.describing import count_problem, field_names, kind_names
+from lint_usage.rules.judging import ROLE_OF_KIND, Judged, descendants, goes_out_of_sight, judged
 from lint_usage.rules.problem import Problem
 
 

@@ -45,7 +45,8 @@ from lint_usage.analysis.values import Claim
 from lint_usage.finding import Confidence
 from lint_usage.providers.dialects import Dialect, Role
 from lint_usage.providers.streams import DELTA
-from lint_usage.rules.judging import is_feasible, trace
+from lint_usage.rules.describing import trace
+from lint_usage.rules.judging import is_feasible
 from lint_usage.rules.problem import Problem
 
 

@@ -43,7 +43,8 @@ from lint_usage.analysis.facts import Comparison, Slot, Sum
 from lint_usage.analysis.values import Const, Object
 from lint_usage.providers import sinks
 from lint_usage.providers.dialects import Role, guess_role
-from lint_usage.rules.judging import Judged, count_problem, field_names, judged, kind_names
+from lint_usage.rules.describing import count_problem, field_names, kind_names
+from lint_usage.rules.judging import Judged, judged
 from lint_usage.rules.problem import Problem
 from lint_usage.rules.slots import final_slots, neighbours
 

@@ -44,17 +44,8 @@ from lint_usage.analysis.facts import Slot, Sum
 from lint_usage.analysis.values import label
 from lint_usage.providers import sinks
 from lint_usage.providers.dialects import Role
-from lint_usage.rules.judging import (
-    ROLE_OF_KIND,
-    Judged,
-    count_problem,
-    is_amended,
-    is_tested_for_zero,
-    judged,
-    kind_names,
-    miscount,
-    sample_note,
-)
+from lint_usage.rules.describing import count_problem, kind_names, miscount, sample_note
+from lint_usage.rules.judging import ROLE_OF_KIND, Judged, is_amended, is_tested_for_zero, judged
 from lint_usage.rules.problem import Problem, listed
 from lint_usage.rules.slots import final_slots, neighbours
 

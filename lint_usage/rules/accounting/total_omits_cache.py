@@ -43,15 +43,8 @@ from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Slot, Sum
 from lint_usage.providers.dialects import Role
 from lint_usage.providers.sinks import WITHOUT_CACHE
-from lint_usage.rules.judging import (
-    count_problem,
-    feeds_rate_limiter,
-    field_names,
-    is_amended,
-    is_tested_for_zero,
-    judged,
-    kind_names,
-)
+from lint_usage.rules.describing import count_problem, field_names, kind_names
+from lint_usage.rules.judging import feeds_rate_limiter, is_amended, is_tested_for_zero, judged
 from lint_usage.rules.problem import Problem
 
 

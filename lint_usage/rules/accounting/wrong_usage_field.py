@@ -42,7 +42,8 @@ from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Sum
 from lint_usage.analysis.values import Object, label
 from lint_usage.providers.dialects import DIALECTS, ROLES, Dialect, Role
-from lint_usage.rules.judging import is_feasible, trace
+from lint_usage.rules.describing import trace
+from lint_usage.rules.judging import is_feasible
 from lint_usage.rules.problem import Problem
 
 _LIKE_A_MAIN_COUNT = re.compile(r"(?:prompt|input|completion|output|candidates?)_tokens?(?:_count)?")

@@ -45,7 +45,7 @@ from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Sum
 from lint_usage.analysis.joins import count_in
 from lint_usage.providers.dialects import DIALECTS
-from lint_usage.rules.judging import miscount, sample_note
+from lint_usage.rules.describing import miscount, sample_note
 from lint_usage.rules.problem import Problem
 from lint_usage.rules.streaming.advice import RIGHT_MERGE, stream_confidence, stream_trace
 

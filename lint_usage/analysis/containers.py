@@ -1,0 +1,115 @@
+"""What the functions that build, walk or copy lists, sets and dicts give."""
+
+from __future__ import annotations
+
+from lint_usage.analysis import access, usage
+from lint_usage.analysis.arguments import Arguments, put_keywords
+from lint_usage.analysis.assignments import key_of
+from lint_usage.analysis.joins import each
+from lint_usage.analysis.machine import Machine
+from lint_usage.analysis.names import constant
+from lint_usage.analysis.sequences import (
+    any_element,
+    exact_elements,
+    walked,
+)
+from lint_usage.analysis.values import (
+    ANY_KEY,
+    NONE,
+    RESULT,
+    Function,
+    Items,
+    Mutable,
+    Object,
+    OrderOf,
+    Record,
+    Spread,
+    Value,
+    known,
+)
+
+
+def as_list(m: Machine, args: Arguments) -> Value:
+    return Items(walked(args.at(0), args.site) if args.positional else (), args.site)
+
+
+def backwards(m: Machine, args: Arguments) -> Value:
+    source = known(args.at(0))
+    result = Items(walked(source, args.site)[::-1], args.site)
+    result.bounded = isinstance(source, Mutable) and source.bounded
+    return result
+
+
+def as_set(m: Machine, args: Arguments) -> Value:
+    exact = exact_elements(args.at(0)) if args.positional else ()
+    return Items((Spread(args.at(0)),) if exact is None else exact, args.site, is_set=True)
+
+
+def zipped(m: Machine, args: Arguments) -> Value:
+    exact = [exact_elements(constant(m, value)) for value in args.positional]
+    if exact and None not in exact:
+        return Items(tuple(Items(row, args.site) for row in zip(*filter(None, exact), strict=False)), args.site)
+    row = Items(tuple(any_element(m, value) for value in args.positional), args.site)
+    return Items((*(OrderOf(value, args.site) for value in args.positional), Spread(Items((row,), None))), args.site)
+
+
+def gathered(m: Machine, args: Arguments) -> Value:
+    if not args.open:
+        return Items(tuple(args.positional), args.site)
+    order = (OrderOf(value, args.site) for value in args.open)
+    return Items((*order, Spread(Items(tuple(args.positional), None))), args.site)
+
+
+def chained(m: Machine, args: Arguments) -> Value:
+    return Items(tuple(element for value in args.positional for element in walked(value, args.site)), args.site)
+
+
+def mapped(m: Machine, args: Arguments) -> Value:
+    function, item = constant(m, args.at(0)), any_element(m, args.at(1))
+    result = m.lazy(RESULT, lambda: m.syntax.invoke(m, function, [item])) if isinstance(function, Function) else item
+    return Items((OrderOf(args.at(1), args.site), Spread(Items((result,), None))), args.site)
+
+
+def as_dict(m: Machine, args: Arguments) -> Value:
+    first = constant(m, args.at(0, NONE))
+    if isinstance(first, Object) and usage.is_usage(first):
+        first.dumped |= first.by_attribute
+    record = Record(args.site)
+    pairs = exact_elements(first) if isinstance(first, Items) else None
+    for pair in pairs or ():
+        key = key_of(m, access.item(m, pair, 0, args.site))
+        access.store(m, record, key if isinstance(key, str) else ANY_KEY, access.item(m, pair, 1, args.site), args.site)
+    if pairs is None:
+        access.merge(m, record, first, args.site)
+    put_keywords(m, args, record)
+    return record
+
+
+def from_keys(m: Machine, args: Arguments) -> Value:
+    keys = constant(m, args.at(0))
+    exact = exact_elements(keys)
+    if exact is None or (isinstance(keys, Items) and keys.is_set):
+        return as_list(m, args)
+    record = Record(args.site)
+    record.fields.update((str(key_of(m, key) or ANY_KEY), args.at(1, NONE)) for key in exact)
+    return record
+
+
+def copied(m: Machine, value: Value, deep: bool) -> Value:
+    def copy(one: Value) -> Value:
+        if isinstance(one, Items) and not one.pending:
+            inner = (copy(e) if deep else e for e in one.elements)
+            one.held_in = one.held_in or (one, "")
+            return Items(tuple(inner), one.site, one.is_set)
+        if isinstance(one, Spread):
+            return Spread(each(one.inner, copy))
+        if isinstance(one, Record):
+            twin = Record(one.site)
+            twin.fields = {key: each(inner, copy) if deep else inner for key, inner in one.fields.items()}
+            twin.sites, twin.rest, twin.type_name = dict(one.sites), one.rest, one.type_name
+            return twin
+        if isinstance(one, Object) and not (usage.is_usage(one) or usage.event_of(one) or one.built):
+            return m.lazy(one.name, lambda: one, one.parent, one.site)
+        return one
+
+    return each(value, copy)
