@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from abc import ABCMeta
 from contextvars import ContextVar
+from types import FunctionType
 from typing import Any
 
 import libcst as cst
@@ -54,6 +55,16 @@ cst.CSTNode.__hash__ = object.__hash__  # type: ignore[method-assign]
 cst.CSTNode._codegen = _codegen  # type: ignore[assignment, method-assign]
 
 
+def _parse_module(code: str) -> cst.Module:
+    module: cst.Module = parse_module(code)
+    return module
+
+
+# The parser imports libcst again for each node, which is an eighth of its time. It does so through its caller's
+# `__import__` and then looks in `sys.modules`, so any quick function will do there.
+_parse = FunctionType(_parse_module.__code__, {"parse_module": parse_module, "__builtins__": {"__import__": "".format}})
+
+
 def parse(code: str) -> tuple[cst.Module, str]:
     """The tree, and the text that it was made from. That has everything at the same offset as `code` has."""
     if "\f" in code:
@@ -61,11 +72,11 @@ def parse(code: str) -> tuple[cst.Module, str]:
         code = re.sub(r"(?<!\\)\n\f", "\n\n", code)
     token = _is_parsing.set(True)
     try:
-        return parse_module(code), code
+        return _parse(code), code
     except cst.ParserSyntaxError:
         if (shortened := _with_short_runs(code)) == code:
             raise
-        return parse_module(shortened), shortened
+        return _parse(shortened), shortened
     finally:
         _is_parsing.reset(token)
 
