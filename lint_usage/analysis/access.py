@@ -58,6 +58,8 @@ def _member(m: Machine, owner: Value, name: str, site: Site, how: str) -> Value:
         return _object_member(m, owner, name, site, how)
     if isinstance(owner, Record):
         found = owner.fields.get(name, MISSING)
+        if name in USAGE_PLACES and _is_placeholder(m, found):
+            found = owner.fields[name] = Object(name, site=site)
         if MISSING not in options(found):
             return _shared_with(owner, found)
         others = _from_rest(owner, lambda rest: member(m, rest, name, site, how))
@@ -75,6 +77,12 @@ def _member(m: Machine, owner: Value, name: str, site: Site, how: str) -> Value:
     if is_blank(owner):
         return owner if owner is ABSENT else NOTHING
     return _object_member(m, Object("", site=site), name, site, how) if owner is UNKNOWN else UNKNOWN
+
+
+def _is_placeholder(m: Machine, value: Value) -> bool:
+    """The inner dict of `self.reply = {"usage": {}}`, which other code has filled by the time that it is read."""
+    site = value.site if isinstance(value, Record) and not value.inside() else None
+    return site is not None and site.piece in m.run_for_state
 
 
 def _from_rest(owner: Mutable, look: Callable[[Value], Value]) -> list[Value]:
@@ -111,6 +119,9 @@ def _unstored_member(m: Machine, owner: Object, name: str, site: Site, how: str)
         return Const("stop") if name in found[1].has else ABSENT
     if owner.qualified:
         return external(f"{owner.qualified}.{name}", site)
+    if name == "__dict__":
+        owner.dumped |= usage.is_usage(owner)
+        return owner
     if usage.may_be_field(owner, name):
         stored = owner.fields.get(name)
         if (forced := usage.worked_out(m, owner)) is not owner or owner.fields.get(name) is not stored:

@@ -165,7 +165,8 @@ def _add_counts(m: Machine, operands: list[Operand], site: Site, target: str) ->
         m.emit(Comparison(total.negated() if window is operands[0] else total, window.value, site, m.claims, True))
     is_remainder = all(operand.sign < 0 for operand in operands if count_in(operand.value))
     is_remainder &= all(operand.sign > 0 for operand in others)
-    return _record_sum(m, Sum(site, total, found, m.frame, m.claims, bool(others), target, is_remainder))
+    is_reduced = all(operand.sign < 0 for operand in others)
+    return _record_sum(m, Sum(site, total, found, m.frame, m.claims, bool(others), target, is_remainder, is_reduced))
 
 
 def _record_sum(m: Machine, fact: Sum) -> Value:

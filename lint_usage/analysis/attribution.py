@@ -90,10 +90,11 @@ def _has_no_cache(m: Machine, source: Source) -> bool:
     """A count made ahead of a request, or the usage of an embedding, which has no output either."""
     if any(link.name == "count_tokens" for link in source.holder.lineage()):
         return True
-    piece = source.frame.piece
-    place = f"{os.path.relpath(piece.file.path, m.project.root)} {piece.qualified_name}"
-    is_ahead = "embed" in place.lower() or "count_tokens" in piece.name
-    return is_ahead and all(reading.role is not Role.OUTPUT for reading in source.readings)
+    if any(reading.role is Role.OUTPUT for reading in source.readings):
+        return False
+    pieces = (frame.piece for frame in source.frame.chain())
+    places = (f"{os.path.relpath(piece.file.path, m.project.root)} {piece.qualified_name}" for piece in pieces)
+    return "count_tokens" in source.frame.piece.name or any("embed" in place.lower() for place in places)
 
 
 def _by_names(m: Machine, traits: Traits, source: Source) -> list[Attribution]:

@@ -211,6 +211,8 @@ def _call_unknown(m: Machine, callee: Object, args: Arguments) -> Value:
         return reply
     if callee.name in _UNCHECKED_CONSTRUCTORS and callee.qualified:
         callee = external(callee.qualified.rpartition(".")[0])
+    if callee.name == "parse" and not args.values and callee.parent and "parse" in callee.parent.asked:
+        return callee.parent  # A reply that may still be raw is the same reply once it is parsed.
     first = known(args.at(0))
     if callee.name in _CALLERS and isinstance(first, (Function, Object)):
         return call_value(m, first, args.without_first())

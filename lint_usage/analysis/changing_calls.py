@@ -10,6 +10,8 @@ from lint_usage.analysis.changes import Cause, Changing, clock, method_result, t
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import constant
 from lint_usage.analysis.sequences import (
+    any_element,
+    exact_elements,
     extend,
     lists_in,
 )
@@ -26,6 +28,7 @@ from lint_usage.analysis.values import (
     is_string,
     known,
     label,
+    options,
 )
 from lint_usage.providers import changing
 from lint_usage.providers.dialects import is_within
@@ -84,6 +87,8 @@ def changing_call(m: Machine, name: str, args: Arguments) -> Value | None:
     if name in changing.PER_PROCESS_CALLS:
         is_number = isinstance(first := args.at(0), Const) and not is_string(first)
         return None if is_number else Changing(Cause.RANDOM, site, f"{name}()", once=True)
+    if name == "random.choice" and (instance := _one_of_a_kind(m, args.at(0))):
+        return instance
     if name in changing.RANDOM_CALLS or _is_random(m, name, args):
         value = Changing(Cause.RANDOM, site, f"{name}()", once)
         if name.endswith(".shuffle"):
@@ -95,6 +100,14 @@ def changing_call(m: Machine, name: str, args: Arguments) -> Value | None:
     if name in changing.COMPLETION_ORDER_CALLS:
         return listing(args, "the order in which tasks finish")
     return None
+
+
+def _one_of_a_kind(m: Machine, choices: Value) -> Value | None:
+    """Objects that one loop has built, such as the nodes of a search, differ in some fields and share the others."""
+    if exact_elements(constant(m, choices)) is not None:
+        return None
+    found = any_element(m, choices)
+    return found if any(isinstance(one, Object) and one.built and one.cls for one in options(found)) else None
 
 
 def _is_random(m: Machine, name: str, args: Arguments) -> bool:

@@ -23,6 +23,7 @@ from lint_usage.analysis.values import (
     Items,
     Loose,
     Object,
+    Spread,
     Value,
     known,
     options,
@@ -85,7 +86,7 @@ def method(m: Machine, piece: Piece, name: str) -> Piece | None:
 def called_method(m: Machine, piece: Piece, name: str) -> Piece | None:
     """The method that a call reaches. A subclass's is taken when that is the one whose callers are being evaluated."""
     for wanted in sorted(m.via.pieces, key=lambda wanted: wanted.key) if name in m.via_names else ():
-        if wanted.name == name and wanted.owner and wanted.owner is not piece and piece in ancestry(m, wanted.owner):
+        if wanted.name == name and wanted.owner and wanted.owner is not piece and _stands_for(m, piece, wanted.owner):
             # The subclass may have replaced the caller too.
             instead = wanted.owner.definitions.get(m.frame.name) if m.frame.piece.owner is piece else None
             if not instead or "super()" in instead.text:
@@ -93,6 +94,13 @@ def called_method(m: Machine, piece: Piece, name: str) -> Piece | None:
     own = method(m, piece, name)
     hooks = m.project.users.overrides(own) if own and m.prompting else ()
     return next(filter(m.screen.scent.gives_change, hooks), own)
+
+
+def _stands_for(m: Machine, declared: Piece, cls: Piece) -> bool:
+    """It is a base of the class, or a protocol whose methods the class has."""
+    if "Protocol" in declared.base_names and all(method(m, cls, name) for name in declared.definitions):
+        return True
+    return declared in ancestry(m, cls)
 
 
 def is_property(piece: Piece) -> bool:
@@ -132,6 +140,8 @@ def instance_member(m: Machine, instance: Object, name: str) -> Value:
         default = UNKNOWN  # The id or time of an object from elsewhere was fixed when that was made.
     elif isinstance(default, Changing):
         default = replace(default, once=m.frame.once)
+    elif not instance.built and isinstance(default, Items) and not default.elements:
+        default = Items((Spread(UNKNOWN),), default.site, default.is_set)  # It is there to be filled.
     stored = MISSING if instance.built else _stored(m, instance, name)
     # Whoever builds or uses the object may have put something else there.
     found_values = [

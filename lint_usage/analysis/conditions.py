@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import libcst as cst
 
-from lint_usage.analysis import usage
+from lint_usage.analysis import access, usage
 from lint_usage.analysis.annotations import take_dialect
 from lint_usage.analysis.arithmetic import is_window
 from lint_usage.analysis.facts import Comparison
@@ -182,11 +182,14 @@ def _event_type_test(m: Machine, subject: Object, other: Value) -> Condition | N
     other = constant(m, other) if is_type else other
     name = label(other).lower()
     event = subject.parent if is_type and subject.parent and subject.parent.name != "self" else subject
-    if is_type and name.startswith("response."):
+    if is_type and name.startswith("response.") and subject.site:
         # The two APIs share most event types, and differ in the one that ends a reply.
         text = m.frame.piece.file.text
         is_realtime = "response.done" in text and "response.completed" not in text
-        event.dialect = event.dialect or DIALECTS["openai-realtime" if is_realtime else "openai-responses"]
+        # The same handler may get other providers' events, so only what these events hold is known.
+        reply = access.member(m, event, "response", subject.site)
+        if isinstance(reply, Object):
+            reply.dialect = reply.dialect or DIALECTS["openai-realtime" if is_realtime else "openai-responses"]
     if name not in streams.ANTHROPIC_EVENT_TYPES:
         is_named = name and (isinstance(other, Const) or label(other).isupper())
         return _foreign_type_test(m, event) if is_type and is_named else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -45,6 +46,7 @@ _MAX_VALUES = 20_000
 _MAX_GLANCED = 40
 #: `arguments` holds those of a tool call that is replayed.
 _UNREAD_KEYS = caching.MARKER_KEYS | {RUN, "arguments"}
+_WORTH_ASKING_CALLERS = re.compile(r"strip|items|values|(?:\w+_)?(?:now|(?:date)?time|timestamp)", re.IGNORECASE)
 _Path = tuple[Site, ...]
 
 
@@ -173,7 +175,8 @@ class _Reader:
         opens = self.thorough and (
             self.section != "tools" or (self.m.topics & Topic.REQUESTS and not self.m.via.prompts)
         )
-        if forced is value and opens and (given := _parameter_behind(value)):
+        is_given = forced is value or (value.parent is not None and value.parent.cls is not None)
+        if is_given and opens and (given := _parameter_behind(value)):
             self.m.open_parameters[given] = None
 
 
@@ -182,9 +185,9 @@ def _may_be_long(value: Object) -> bool:
 
 
 def _parameter_behind(value: Object) -> tuple[Piece, str] | None:
-    """The parameter that a value is, or is an item or a trimmed copy of. An attribute of an object does not count."""
+    """The parameter that a value is, or is an item or a trimmed copy of. Of its attributes only a time counts."""
     *steps, top = value.lineage()
-    is_part = all(not link.by_attribute or link.name in ("strip", "items", "values") for link in steps)
+    is_part = all(not link.by_attribute or _WORTH_ASKING_CALLERS.fullmatch(link.name) for link in steps)
     return (top.parameter_of, top.name) if top.parameter_of and top.parameter_of.kind == "def" and is_part else None
 
 

@@ -226,6 +226,14 @@ def _by_source(count: Count) -> dict[Source, list[Formula]]:
     return grouped
 
 
+def _limited(grouped: dict[Source, list[Formula]]) -> list[list[Formula]]:
+    """Of too many sources, those that one line of code reads go first: it may serve a dozen hosts."""
+    found = list(grouped.values())
+    if len(found) > _MAX_SOURCES:
+        found = list({formulas[0].terms[0].readings[0].site: formulas for formulas in found}.values())
+    return found[-_MAX_SOURCES:]
+
+
 def add(counts: list[Count]) -> Count:
     total: dict[Source, list[Formula]] = {}
     for count in counts:
@@ -238,7 +246,7 @@ def add(counts: list[Count]) -> Count:
         whole = {formula.source: total[formula.source] for count in cache_terms for formula in count.formulas}
         if any(term.role is Role.INPUT for formulas in whole.values() for term in formulas[0].terms):
             total = {source: found for source, found in total.items() if source in whole or _has_cache(found[0])}
-    return Count(tuple(formula for formulas in list(total.values())[-_MAX_SOURCES:] for formula in formulas))
+    return Count(tuple(formula for formulas in _limited(total) for formula in formulas))
 
 
 def _has_cache(formula: Formula) -> bool:
@@ -251,7 +259,7 @@ def either(counts: list[Count]) -> Count:
         return counts[0]
     grouped = _by_source(Count(tuple(formula for count in counts for formula in count.formulas)))
     return Count(
-        tuple(formula for formulas in list(grouped.values())[-_MAX_SOURCES:] for formula in _distinct(formulas)),
+        tuple(formula for formulas in _limited(grouped) for formula in _distinct(formulas)),
         tuple(dict.fromkeys(reading for count in counts for reading in count.bare)),
         tuple(dict.fromkeys(made for count in counts for made in count.sums)),
     )

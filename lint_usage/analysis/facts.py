@@ -30,6 +30,8 @@ class Sum:
     target: str = ""
     #: The counts are only taken away from what cannot be followed, as in `budget - used`.
     is_remainder: bool = False
+    #: What cannot be followed is only taken away, so it cannot make up for a count that is taken away too.
+    is_reduced: bool = False
     #: The sums that it went into.
     later: list[Sum] = field(default_factory=list)
 

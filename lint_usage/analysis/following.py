@@ -52,19 +52,23 @@ def carries_counts(m: Machine, args: Arguments) -> bool:
     return m.counting and any(map(_is_count_or_usage, reachable(*args.values, limit=40)))
 
 
-def carries_changes(args: Arguments) -> bool:
-    """Whether changing text is passed, outright or in a list or dict. An object with an id or a time in it is not."""
+def carries_changes(args: Arguments, callee: Piece) -> bool:
+    """Whether changing text is passed, outright or in a list, dict or object."""
     queue = [one for value in args.values for one in options(value)]
     for value in islice(queue, 40):
         if is_changing(value):
             return True
-        if not isinstance(value, (Object, Text)) or (isinstance(value, Object) and value.built and _holds_text(value)):
+        if not isinstance(value, (Object, Text)) or (isinstance(value, Object) and _may_show(callee, value)):
             queue += map(known, value.inside())
     return False
 
 
-def _holds_text(instance: Object) -> bool:
-    return any(isinstance(value, (Text, Items)) for value in (*instance.fields.values(), *instance.arguments))
+def _may_show(callee: Piece, instance: Object) -> bool:
+    """Many objects have an id or a time in them, so that counts only if the callee puts it in a string."""
+    if not instance.built:
+        return False
+    is_shown = any(is_changing(value) and f".{name}}}" in callee.text for name, value in instance.fields.items())
+    return is_shown or any(isinstance(one, (Text, Items)) for one in (*instance.fields.values(), *instance.arguments))
 
 
 def matters(m: Machine, piece: Piece, args: Arguments) -> bool:
@@ -76,7 +80,7 @@ def matters(m: Machine, piece: Piece, args: Arguments) -> bool:
     if topics & Topic.MARKERS and m.topics & (Topic.MARKERS | Topic.REQUESTS):
         if any(isinstance(one, Mutable) for value in args.values for one in options(value)):
             return True
-    if topics & (Topic.PROMPTS | Topic.REQUESTS | Topic.MARKERS) and carries_changes(args):
+    if topics & (Topic.PROMPTS | Topic.REQUESTS | Topic.MARKERS) and carries_changes(args, piece):
         return True
     if any(map(_is_sdk_method, args.values)):
         return True
@@ -95,7 +99,7 @@ def matters_later(m: Machine, piece: Piece, args: Arguments) -> bool:
     if not m.prompting or topics & (Topic.PROMPTS | Topic.MARKERS):
         return m.prompting
     m.put_off += m.only_counts
-    return not m.only_counts and (carries_changes(args) or m.screen.scent.gives_change(piece))
+    return not m.only_counts and (carries_changes(args, piece) or m.screen.scent.gives_change(piece))
 
 
 def passes_changes(m: Machine, args: Arguments) -> bool:
@@ -150,7 +154,10 @@ def _may_hold_usage(value: Value) -> bool:
 
 
 def _is_reply(value: Value) -> bool:
-    return isinstance(value, Object) and any(link.api or link.event for link in value.lineage())
+    if not isinstance(value, Object):
+        return False
+    is_read = "usage" in value.children and value.children["usage"].source is not None
+    return is_read or any(link.api or link.event for link in value.lineage())
 
 
 def _names_field(m: Machine, value: Value) -> bool:

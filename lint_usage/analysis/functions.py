@@ -16,6 +16,7 @@ from lint_usage.analysis.frames import Exits, Frame, Scope
 from lint_usage.analysis.handlers import run_handler
 from lint_usage.analysis.joins import join, present
 from lint_usage.analysis.machine import Machine
+from lint_usage.analysis.sequences import any_element
 from lint_usage.analysis.values import (
     MISSING,
     NONE,
@@ -151,7 +152,8 @@ def _run_body(m: Machine, node: cst.FunctionDef, frame: Frame) -> Value:
         for nested in list(frame.uncalled.values()):
             run_unbidden(m, nested)
     if frame.yields:
-        return frame.yields
+        is_entered = any(name.endswith("contextmanager") for name in _decorators(node))
+        return any_element(m, frame.yields) if is_entered else frame.yields
     if not frame.returns:
         return UNKNOWN
     result = join((*frame.returns, NONE) if falls_off else frame.returns)

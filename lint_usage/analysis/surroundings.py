@@ -43,22 +43,30 @@ def provider_named(name: str) -> list[Dialect]:
     return named if len(vendors) == 1 else []
 
 
-def _names_tested(claims: tuple[Claim, ...]) -> Iterator[str]:
+def names_target(source: Source, name: str) -> bool:
+    """`if wanted == "openai": claude_to_openai(reply)` tests what a reply is to become, and not what it is."""
+    converter = source.frame.piece.name
+    targets = _CONVERSION_TARGET.findall(converter) if name and provider_named(converter) else ()
+    return any(target.lower().endswith(name.lower()) for target in targets)
+
+
+def _names_tested(source: Source, claims: tuple[Claim, ...]) -> Iterator[str]:
     for claim in reversed(claims):
         if claim.holds and claim.kind in ("equals", "truthy", "has key", "instance"):
             other = known(claim.other)
-            yield label(other) if isinstance(other, (Const, Object)) else label(claim.subject)
+            name = label(other) if isinstance(other, (Const, Object)) else label(claim.subject)
+            yield "" if names_target(source, name) else name
 
 
 def named_by_branches(source: Source, field: str | None = "input_tokens") -> list[Dialect]:
     """The dialects that the tests around each read of a field name."""
-    tested = (_names_tested(reading.claims) for reading in source.readings if reading.field == field)
+    tested = (_names_tested(source, reading.claims) for reading in source.readings if reading.field == field)
     named = (next(filter(None, map(provider_named, names)), []) for names in tested)
     return list(dict.fromkeys(one for dialects in named for one in dialects if field in one.fields))
 
 
 def _names_around(m: Machine, source: Source) -> Iterator[str]:
-    yield from _names_tested(source.claims)
+    yield from _names_tested(source, source.claims)
     yield from (link.name for link in source.holder.lineage())
     pieces = [frame.piece for frame in source.frame.chain()]
     # A shared helper's name says less than that of the function which got the object.

@@ -5,7 +5,10 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
+import libcst as cst
+
 from lint_usage.analysis import library
+from lint_usage.analysis.access import names_system_prompt
 from lint_usage.analysis.arguments import Arguments
 from lint_usage.analysis.changes import Changing, method_result, text
 from lint_usage.analysis.machine import Machine
@@ -33,7 +36,17 @@ def render(m: Machine, template: Value, args: Arguments) -> Value:
             key: _formatted(m, key, value, template.value) for key, value in keywords.items() if key in template.value
         }
         given = [_formatted(m, r"\d*", value, template.value) if len(given) == 1 else value for value in given]
-    return text((template, *given, *keywords.values()), args.site)
+    filled = text((template, *given, *keywords.values()), args.site)
+    if not m.muted and _fills_system_prompt(args.site.node):
+        m.candidates.append(("system", filled, args.site))
+    return filled
+
+
+def _fills_system_prompt(call: cst.CSTNode) -> bool:
+    match call:
+        case cst.Call(func=cst.Attribute(value=cst.Name(name) | cst.Attribute(attr=cst.Name(name)))):
+            return name.isupper() and names_system_prompt(name)
+    return False
 
 
 def fill_chat(m: Machine, owner: Value, args: Arguments) -> None:

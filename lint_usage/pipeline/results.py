@@ -139,6 +139,11 @@ def _merged(group: list[Draft]) -> Finding:
             said = {(step.span.path, step.message) for step in kept}
             more = [step for step in other.related if (step.span.path, step.message) not in said]
             for step in (Step(other.span, SAME_FAULT + other.message), *more):
-                if steps.setdefault(step.span, step) is step:
+                is_echo = any(step.message == one.message and _line(step.span) == _line(one.span) for one in kept)
+                if not is_echo and steps.setdefault(step.span, step) is step:
                     kept.append(step)
     return replace(first, related=tuple(step for step in kept if step.span != first.span)[:_MAX_RELATED])
+
+
+def _line(span: Span) -> tuple[str, int, int]:
+    return span.path, span.cell, span.row

@@ -20,7 +20,7 @@ _BOUND_NAME = re.compile(r"\s*(\w+)\s*(?::[^=\n]+)?\+?=(?!=)")
 _SUMS_COUNTS = re.compile(
     r"(?:tok|usage|cost|pric|total|\bin|out)[\w\"'\])]*(?:(?:, ?| or )0\))?"
     r" *[-+*/]=? *[\w(\[.\"']*(?:tok|usage|out|rate|pric|\d)"
-    r"|(?:cost|price|tracker\.)\w*\(|(?:tok|cost)\w* *\+=|\* *[\w.\[\"']*(?:pric|rate|cost)|sum\([\w.]*tok"
+    r"|(?:cost|price|bill|charge|tracker\.)\w*\(|(?:tok|cost)\w* *\+=|\* *[\w.\[\"']*(?:pric|rate|cost)|sum\([\w.]*tok"
 )
 _RESULT_STORED = re.compile(r"= *(?:await )?(?:[\w.]*\.)?(?P<callee>\w+)\(")
 _CLAUDE = re.compile("|".join(DIALECTS["anthropic"].words), re.IGNORECASE)
@@ -113,7 +113,7 @@ class Roots:
     def _leads_to_sums(self, user: Piece, piece: Piece) -> bool:
         if computes_with(user, piece.name):
             return True
-        above = first_users_of(self.project, user)[:_MAX_CALLERS] if _hands_back(user, piece.name) else ()
+        above = users_of(self.project, user) if _hands_back(user, piece.name) else ()
         return any(map(_does_sums, above))
 
     def suppliers(self, piece: Piece, parameter: str) -> list[Piece]:

@@ -44,6 +44,8 @@ INCLUSIVE_NEIGHBOURS = {
 EXCLUSIVE_TYPES = re.compile(r"anthropic|claude|bedrock|converse|^(Beta)?MessageDeltaUsage$", re.IGNORECASE)
 EXCLUSIVE_MESSAGE_TYPES = frozenset({"message", "message_delta", "message_start"})
 EXCLUSIVE_KEYWORDS = {"usage_details": "Langfuse"}
+#: Gemini's format, in which the output count and the thinking must not overlap.
+VISIBLE_OUTPUT_KEYS = frozenset({"candidates_token_count", "candidatesTokenCount"})
 EXCLUSIVE_INPUT_KEYS = frozenset({"input_tokens", "inputTokens", "input"})
 
 CONTEXT_WINDOW = re.compile(

@@ -90,7 +90,7 @@ TRIGGERS = (
     Trigger(Topic.PROMPTS, "ystem", r"(?:\.|\n)\w*s", _SYSTEM + _ASSIGNED),
     Trigger(Topic.PROMPTS, "ystem", r"\n(?:    |  |\t)s", rf"{_SYSTEM}{_ASSIGNED}[ (\n]*f{_QUOTE}"),
     Trigger(Topic.PROMPTS, "ystem", "s", rf"{_SYSTEM}\w*(?:{_GIVEN}|\s*\n\s*(?:async )?def )"),
-    Trigger(Topic.PROMPTS, "SYSTEM", after=f"_(?:PROMPT|MESSAGE|INSTRUCTION){_ASSIGNED}"),
+    Trigger(Topic.PROMPTS, "SYSTEM", after=rf"_(?:PROMPT|MESSAGE|INSTRUCTION)(?:{_ASSIGNED}|\w*\.(?:format|render)\()"),
     Trigger(Topic.PROMPTS, "SYSTEM", before=rf"(?i:{_ROLE})[\w.]+"),
     Trigger(Topic.PROMPTS, "developer", _ROLE + _QUOTE),
     Trigger(Topic.PROMPTS, "sys_prompt", after=r"\w*(?:\(| *=)"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -9,12 +10,14 @@ from lint_usage.analysis.attribution import Attribution
 from lint_usage.analysis.counts import Count, Reading, Source
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Request, Slot, Sum
+from lint_usage.analysis.surroundings import provider_named
 from lint_usage.analysis.values import Const, Object, is_string, options
 from lint_usage.finding import Confidence, Miscount
 from lint_usage.providers.apis import Caching
 from lint_usage.providers.dialects import KIND_NAMES, Dialect, Role
 from lint_usage.rules.judging import ROLE_OF_KIND, Fact, Judged, is_feasible
 from lint_usage.rules.problem import Problem, listed
+from lint_usage.rules.slots import neighbours
 from lint_usage.source.parsing import Site
 
 _SAMPLE = {"U": 25, "R": 75, "W": 10, "O": 40, "T": 60}
@@ -75,15 +78,42 @@ def _where_made(one: Judged[Fact]) -> Judged[Fact]:
 
 
 def _adapter_slot(ev: Evaluation, one: Judged[Fact], key: Reading, wrong: str) -> Slot | None:
-    """Where one provider's count goes into a class that others fill too, and whose own sum cannot mend it."""
-    if not isinstance(one.fact, Sum) or one.formula.priced or not (cls := one.fact.site.piece.owner):
+    """Where one provider's count goes into a class that others fill too, if the sum is no place to mend it."""
+    if not isinstance(one.fact, Sum) or one.formula.priced:
         return None
-    filled = [slot for slot in ev.facts(Slot) if slot.owner is one.fact.frame.receiver]
-    adapter = next((slot for slot in filled if key in slot.count.readings()), None)
-    if not adapter or adapter.site.piece.file is cls.file or len(ev.project.users.constructing(cls)) < 2:
+    place = one.fact.site.piece
+    elsewhere = (slot for slot in ev.facts(Slot) if slot.site.piece.file is not place.file)
+    carrying = [slot for slot in elsewhere if key in slot.count.readings()]
+    if uneven := {ROLE_OF_KIND[kind] for kind in "RW" if one.kinds[kind] not in (0, 1)}:
+        for slot in carrying:
+            is_on_the_way = slot.key in place.file.text and uneven <= _roles_held(ev, slot)
+            if is_on_the_way and _is_filled_the_other_way(ev, slot, one.dialect):
+                return slot
+    adapter = next((slot for slot in carrying if slot.owner is one.fact.frame.receiver), None)
+    if not adapter or not place.owner or len(ev.project.users.constructing(place.owner)) < 2:
         return None
-    held = {reading.role for slot in filled for reading in slot.count.readings()}
-    return None if any(not one.kinds[kind] and ROLE_OF_KIND.get(kind) in held for kind in wrong) else adapter
+    lacking = {ROLE_OF_KIND.get(kind) for kind in wrong if not one.kinds[kind]}
+    return adapter if lacking.isdisjoint(_roles_held(ev, adapter)) else None
+
+
+def _roles_held(ev: Evaluation, slot: Slot) -> set[Role]:
+    return {role for roles in neighbours(ev, slot).values() for role in roles}
+
+
+def _is_filled_the_other_way(ev: Evaluation, slot: Slot, dialect: Dialect) -> bool:
+    """Another provider's code builds the same class, and to add or subtract the cache is right for its counts."""
+    cls = slot.owner.cls if isinstance(slot.owner, Object) else None
+    makers = ev.project.users.constructing(cls.piece) if cls else ()
+    names = (f"{os.path.relpath(maker.file.path, ev.project.root)} {maker.qualified_name}" for maker in makers)
+    return any(named.exclusive != dialect.exclusive for name in names for named in provider_named(name))
+
+
+def _advice_at_adapter(one: Judged[Any], wrong: str) -> str:
+    if doubled := [kind for kind in wrong if one.kinds[kind] > 1]:
+        return f"subtract {field_names(one.dialect, doubled)} here: the sum also serves counts that lack them"
+    if negative := [kind for kind in "RW" if one.kinds[kind] < 0]:
+        return f"add {field_names(one.dialect, negative)} here: the subtraction also serves counts that hold them"
+    return f"add {field_names(one.dialect, wrong)} to this count, or give the class fields that the sum takes in"
 
 
 def count_problem(
@@ -106,11 +136,11 @@ def count_problem(
     related = trace(one.attribution, key)
     to_mend: Judged[Any] = one
     if adapter := _adapter_slot(ev, one, key, wrong):
-        related += ((one.fact.site, f"`{one.fact.site.piece.qualified_name}` adds it up here"),)
+        related += ((one.fact.site, "the sum that it goes into"),)
+        message = f"{message} in `{one.fact.site.piece.qualified_name}`" if one.fact.site.piece.name else message
         formula = next(formula for formula in adapter.count.formulas if formula.source is one.source)
         to_mend = Judged(adapter, formula, one.attribution)
-        if all(one.kinds[kind] > 1 for kind in wrong):
-            advice = f"subtract {field_names(one.dialect, wrong)} here: the class adds it again"
+        advice = _advice_at_adapter(one, wrong)
     return Problem(
         to_mend.fact.site,
         min(one.attribution.confidence, at_most) if is_run else None,

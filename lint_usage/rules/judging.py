@@ -15,8 +15,8 @@ from lint_usage.analysis.counts import CACHE_ROLES, Formula, Reading, Source
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Comparison, Escape, Slot, Sum
 from lint_usage.analysis.joins import count_in
-from lint_usage.analysis.surroundings import provider_named
-from lint_usage.analysis.values import Claim, Value, label
+from lint_usage.analysis.surroundings import names_target, provider_named
+from lint_usage.analysis.values import Claim, Value, label, options
 from lint_usage.providers.dialects import DETAILS_OBJECTS, ROLES, Dialect, Role
 from lint_usage.providers.sinks import RATE_LIMITER
 
@@ -71,7 +71,17 @@ def _judgements(ev: Evaluation, fact: Fact) -> Iterator[Judged[Fact]]:
     for formula in () if fact.count.is_mixed else fact.count.formulas:
         for attribution in ev.attributions(formula.source):
             if is_feasible(fact.claims, formula.source, attribution) and _is_understood(formula, attribution):
-                yield Judged(fact, formula, attribution)
+                yield Judged(fact, _as_run(formula, attribution), attribution)
+
+
+def _as_run(formula: Formula, attribution: Attribution) -> Formula:
+    """Branches are folded into one formula. Leave out the terms of those that this dialect never takes."""
+    terms = tuple(
+        term
+        for term in formula.terms
+        if not term.optional or any(is_feasible(one.claims, formula.source, attribution) for one in term.readings)
+    )
+    return formula._replace(terms=terms or formula.terms)
 
 
 def _is_understood(formula: Formula, attribution: Attribution) -> bool:
@@ -87,7 +97,7 @@ def is_feasible(claims: tuple[Claim, ...], source: Source, attribution: Attribut
         name = label(claim.other) if claim.kind.startswith(("has", "equals", "instance")) else label(claim.subject)
         if (
             claim.kind.startswith("has")
-            and claim.subject is source.holder
+            and source.holder in options(claim.subject)
             and (name in ROLES or name in DETAILS_OBJECTS)
         ):
             field = dialect.fields.get(name)
@@ -99,7 +109,7 @@ def is_feasible(claims: tuple[Claim, ...], source: Source, attribution: Attribut
         elif claim.kind == "instance" and not claim.holds and not _tells_provider(claim.subject, source):
             continue
         elif claim.kind in ("equals", "truthy", "has key", "instance") and not attribution.by_origin:
-            named = provider_named(name)
+            named = [] if names_target(source, name) else provider_named(name)
             is_alike = any(one.exclusive == dialect.exclusive for one in named)
             if (named and not is_alike) if claim.holds else dialect in named:
                 return False

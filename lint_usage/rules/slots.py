@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from lint_usage.analysis.counts import Count
+from lint_usage.analysis.counts import CACHE_ROLES, Count
 from lint_usage.analysis.evaluator import Evaluation
-from lint_usage.analysis.facts import Slot
+from lint_usage.analysis.facts import Slot, Sum
 from lint_usage.providers.dialects import Role
 
 
@@ -31,3 +31,15 @@ def neighbours(ev: Evaluation, slot: Slot) -> dict[str, set[Role]]:
     """The other keys of the same record that hold counts, with the roles in each."""
     others = (other for other in ev.facts(Slot) if other.owner is slot.owner and other.key != slot.key)
     return {other.key: {reading.role for reading in other.count.readings()} for other in others}
+
+
+def is_replaced(ev: Evaluation, total: Sum) -> bool:
+    """Another function then puts a count with the cache under the same key, as on a span."""
+    slots = ev.facts(Slot)
+    first = next((slot for slot in slots if slot.count is total.count), None)
+    if not first:
+        return False
+    again = (one for one in slots[slots.index(first) :] if one.owner is first.owner and one.key == first.key)
+    readings = (one for slot in again if slot.site.piece is not first.site.piece for one in slot.count.readings())
+    sources = {formula.source for formula in total.count.formulas}
+    return {one.role for one in readings if one.source in sources}.issuperset(CACHE_ROLES)

@@ -46,7 +46,8 @@ def check(ev: Evaluation) -> Iterator[Problem]:
         negative = "".join(kind for kind in "RW" if one.kinds[kind] < 0)
         if one.attribution.one_of_several and "R" not in negative:
             continue  # LiteLLM has the same name for cache writes, beside an inclusive count.
-        if negative and Role.INPUT in one.added and not one.formula.priced and not one.fact.unknown:
+        is_certain = one.fact.is_reduced or not one.fact.unknown
+        if negative and Role.INPUT in one.added and not one.formula.priced and is_certain:
             field = one.added[Role.INPUT].field
             message = f"{kind_names(negative)} subtracted from a count that does not hold them"
             reason = f"{field} is already without them" if one.dialect.exclusive else "they are already taken out"

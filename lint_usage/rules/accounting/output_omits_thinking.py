@@ -41,7 +41,7 @@ from lint_usage.analysis.facts import Escape, Slot, Sum
 from lint_usage.analysis.values import MISSING, Const, Mutable, Value, options
 from lint_usage.finding import Confidence
 from lint_usage.providers.apis import THINKING_BUDGETS
-from lint_usage.providers.dialects import DETAILS_OBJECTS, SDK_WITHOUT_THINKING, Role, guess_role
+from lint_usage.providers.dialects import DETAILS_OBJECTS, SDK_WITH_THINKING, SDK_WITHOUT_THINKING, Role, guess_role
 from lint_usage.rules.accounting.cost_misprices_cache import is_money
 from lint_usage.rules.describing import count_problem, field_names, reply_of
 from lint_usage.rules.judging import Judged, is_amended, is_tested_for_zero, judged
@@ -92,7 +92,9 @@ def _problem(ev: Evaluation, one: Judged[Any], what: str, verb: str) -> Problem:
     at_most = Confidence.LOW if _turns_thinking_off(one.source) else Confidence.HIGH
     message = f"{what} leaves out thinking tokens"
     problem = count_problem(ev, one, message, advice, "T", verb=verb, at_most=at_most, fault="thinking")
-    if SDK_WITHOUT_THINKING not in ev.project.imports.modules(one.source.frame.piece.file.path):
+    imported = ev.project.imports.modules(one.source.frame.piece.file.path)
+    may_be_new = SDK_WITH_THINKING in imported and "GenerativeModel" not in one.source.holder.steps()
+    if SDK_WITHOUT_THINKING not in imported or may_be_new:
         return problem
     advice = f"take total_token_count less prompt_token_count as the output: {SDK_WITHOUT_THINKING} hides the thinking"
     return replace(problem, help=advice, fact=None)

@@ -3,8 +3,9 @@
 ## What it finds
 Cache reads, cache writes or thinking tokens added to an inclusive count, such as OpenAI's or LiteLLM's `prompt_tokens`
 or Bedrock's `totalTokens`. Also an inclusive count stored beside the cache counts in a place where they must not
-overlap: an Anthropic or Bedrock reply, Langfuse's `usage_details`, or a key that is named as uncached. And a cache
-count that is added twice, such as Anthropic's cache writes together with their split by lifetime.
+overlap: an Anthropic or Bedrock reply, Langfuse's `usage_details`, or a key that is named as uncached. The same goes
+for an output count that holds the thinking, put beside it in Gemini's format. And a cache count that is added twice,
+such as Anthropic's cache writes together with their split by lifetime.
 
 ## Why it matters
 The better the cache works, the larger the overcount: at a 90% hit rate the input is reported at nearly twice its size.
@@ -55,21 +56,24 @@ def check(ev: Evaluation) -> Iterator[Problem]:
         twice = "".join(kind for kind, role in ROLE_OF_KIND.items() if one.kinds[kind] > 1 and role in one.added)
         if twice and not one.formula.priced and not is_amended(one, twice) and not is_tested_for_zero(ev, one.fact):
             extra = listed(one.added[ROLE_OF_KIND[kind]].field for kind in twice)
-            fault = "thinking" if twice == "T" else "cache"
             advice = f"do not add {extra}: for {one.dialect.label} the count already holds {kind_names(twice)}"
             if one.dialect.exclusive and Role.TOTAL not in one.added and twice != "T":
                 advice = f"add {kind_names(twice)} only once"
-            yield count_problem(ev, one, f"{kind_names(twice)} counted twice", advice, twice, fault=fault)
+            yield count_problem(ev, one, f"{kind_names(twice)} counted twice", advice, twice, fault=_fault(twice))
     for slot in judged(ev, filter(_may_be_exclusive, final_slots(ev))):
         beside = {role for roles in neighbours(ev, slot.fact).values() if len(roles) == 1 for role in roles}
-        twice = "".join(kind for kind in "RW" if slot.kinds[kind] > 0 and ROLE_OF_KIND[kind] in beside)
-        if twice and slot.kinds["U"] > 0 and (owner := _keeps_apart(slot.fact)):
-            message = f"`{slot.fact.key}` holds the {kind_names(twice)} that are also reported beside it"
-            problem = count_problem(
-                ev, slot, message, f"subtract them first: in {owner} the counts must not overlap", twice
-            )
-            error = miscount(slot.dialect, slot.kinds + Counter(twice), "U" + twice + "".join(+slot.kinds))
+        own, parts = ("O", "T") if slot.fact.key in sinks.VISIBLE_OUTPUT_KEYS else ("U", "RW")
+        twice = "".join(kind for kind in parts if slot.kinds[kind] > 0 and ROLE_OF_KIND[kind] in beside)
+        if twice and slot.kinds[own] > 0 and (owner := _keeps_apart(slot.fact)):
+            message = f"`{slot.fact.key}` already holds the {kind_names(twice)} reported beside it"
+            advice = f"subtract the {kind_names(twice)} first: in {owner} the counts must not overlap"
+            problem = count_problem(ev, slot, message, advice, twice, fault=_fault(twice))
+            error = miscount(slot.dialect, slot.kinds + Counter(twice), own + twice + "".join(+slot.kinds))
             yield replace(problem, miscount=error, note=sample_note(error, "adds up to"))
+
+
+def _fault(twice: str) -> str:
+    return "thinking" if twice == "T" else "cache"
 
 
 def _with_both_spellings(one: Judged[Sum]) -> Judged[Sum]:
@@ -85,11 +89,14 @@ def _with_both_spellings(one: Judged[Sum]) -> Judged[Sum]:
 
 
 def _may_be_exclusive(slot: Slot) -> bool:
-    return slot.key in sinks.EXCLUSIVE_INPUT_KEYS or bool(sinks.WITHOUT_CACHE.search(slot.key))
+    is_listed = slot.key in sinks.EXCLUSIVE_INPUT_KEYS or slot.key in sinks.VISIBLE_OUTPUT_KEYS
+    return is_listed or bool(sinks.WITHOUT_CACHE.search(slot.key))
 
 
 def _keeps_apart(slot: Slot) -> str | None:
     owner = slot.owner
+    if slot.key in sinks.VISIBLE_OUTPUT_KEYS:
+        return "Gemini's format"
     if slot.key not in sinks.EXCLUSIVE_INPUT_KEYS:
         return "a record with such a name"
     if owner.held_in and owner.held_in[1] in sinks.EXCLUSIVE_KEYWORDS:

@@ -46,6 +46,7 @@ from lint_usage.providers.sinks import WITHOUT_CACHE
 from lint_usage.rules.describing import count_problem, field_names, kind_names
 from lint_usage.rules.judging import feeds_rate_limiter, is_amended, is_tested_for_zero, judged
 from lint_usage.rules.problem import Problem
+from lint_usage.rules.slots import is_replaced
 
 
 def check(ev: Evaluation) -> Iterator[Problem]:
@@ -63,6 +64,6 @@ def check(ev: Evaluation) -> Iterator[Problem]:
 
 
 def _is_no_total(ev: Evaluation, total: Sum) -> bool:
-    """Whether a sum is named for leaving out the cache, or only tested for zero."""
+    """Whether a sum is named for leaving out the cache, only tested for zero, or replaced by a full one."""
     names = (total.target, *(slot.key for slot in ev.facts(Slot) if total in slot.count.sums))
-    return any(map(WITHOUT_CACHE.search, names)) or is_tested_for_zero(ev, total)
+    return any(map(WITHOUT_CACHE.search, names)) or is_tested_for_zero(ev, total) or is_replaced(ev, total)

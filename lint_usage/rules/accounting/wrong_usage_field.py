@@ -41,7 +41,7 @@ from lint_usage.analysis.counts import CACHE_ROLES, Reading, Source
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Sum
 from lint_usage.analysis.values import Object, label
-from lint_usage.providers.dialects import DIALECTS, ROLES, Dialect, Role
+from lint_usage.providers.dialects import DETAILS_OBJECTS, DIALECTS, ROLES, Dialect, Role
 from lint_usage.rules.describing import trace
 from lint_usage.rules.judging import is_feasible
 from lint_usage.rules.problem import Problem
@@ -119,12 +119,12 @@ def _is_looked_for(source: Source, path: str) -> bool:
 
 
 def _fits_another(ev: Evaluation, reading: Reading) -> bool:
-    """Whether a read that is asked after first also gets, in this run, an object that has the field."""
-    asked = reading.field.partition(".")[0]
-    if not any(claim.kind.startswith("has") and label(claim.other) == asked for claim in reading.claims):
+    """Whether a read behind a test for a field also gets, in this run, an object that may have it."""
+    asked = {label(claim.other) for claim in reading.claims if claim.kind.startswith("has") and claim.holds}
+    if asked.isdisjoint((reading.field.partition(".")[0], *DETAILS_OBJECTS)):
         return False
-    twins = (other for other in ev.facts(Reading) if other.site.node is reading.site.node)
-    return any(reading.field in one.dialect.fields for twin in twins for one in ev.attributions(twin.source))
+    twins = (ev.attributions(other.source) for other in ev.facts(Reading) if other.site.node is reading.site.node)
+    return any(all(reading.field in one.dialect.fields or not one.by_origin for one in found) for found in twins)
 
 
 def _family(dialect: Dialect) -> list[Dialect]:

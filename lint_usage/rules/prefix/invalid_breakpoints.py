@@ -61,6 +61,7 @@ from lint_usage.providers.caching import MARKER_KEYS, MAX_BREAKPOINTS, OPENAI_MA
 from lint_usage.rules.problem import Problem
 
 _REQUEST_KEYS = frozenset({"messages", "system", "params"})
+_NAMES_CACHING = re.compile("cach|breakpoint", re.IGNORECASE)
 _READS_MARKER = re.compile(r"""(?P<holder>\w+).*[."']cache_control(?:["'][\])])?""", re.DOTALL)
 _SPREADS_MARKER = re.compile(r"""\*\*[^,]*["']cache_control["']""")
 
@@ -218,7 +219,7 @@ def _limits(claim: Claim, loop: Loop) -> bool:
     if not any(_is_from_item(side, loop) for side in sides):
         return claim.kind == "truthy" and not claim.holds and claim.subject in loop.grown
     is_identity = claim.kind == "equals" and claim.holds and not any(isinstance(side, Const) for side in sides)
-    return "cach" in names.lower() or is_identity or (claim.kind == "within" and claim.holds)
+    return bool(_NAMES_CACHING.search(names)) or is_identity or (claim.kind == "within" and claim.holds)
 
 
 def _asks_for_marker(value: Value, loop: Loop) -> bool:

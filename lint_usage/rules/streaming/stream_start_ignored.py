@@ -41,6 +41,7 @@ from lint_usage.analysis.usage import event_of
 from lint_usage.finding import Confidence
 from lint_usage.providers.dialects import Role
 from lint_usage.providers.streams import DELTA, START
+from lint_usage.rules.describing import reply_of
 from lint_usage.rules.problem import Problem
 from lint_usage.rules.streaming.advice import OPTIONAL, RIGHT_MERGE, stream_trace
 
@@ -83,7 +84,8 @@ def _uses_start(ev: Evaluation, stream: Stream, kept: list[Escape]) -> bool:
 
 def _has_other_input(ev: Evaluation, stream: Stream, kept: list[Escape]) -> bool:
     """The final message is read, the start event or its message is passed on, or other code handles it."""
-    if any(reading.role is Role.INPUT and not reading.order for reading in ev.facts(Reading)):
+    replies = (reply_of(one.source) for one in ev.facts(Reading) if one.role is Role.INPUT and not one.order)
+    if any(not reply or not stream.origin or reply in stream.origin.lineage() for reply in replies):
         return True
     if any(one.name == "message" and event_of(one) == (stream, START) for escape in kept for one in escape.objects):
         return True
