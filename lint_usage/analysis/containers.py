@@ -83,8 +83,8 @@ def as_dict(m: Machine, args: Arguments) -> Value:
         access.store(m, record, key if isinstance(key, str) else ANY_KEY, access.item(m, pair, 1, args.site), args.site)
     if pairs is None:
         access.merge(m, record, first, args.site)
-        if isinstance(first, Items) and (notes := tuple(one for one in first.elements if isinstance(one, OrderOf))):
-            record.fields[RUN] = Run(notes)
+        if isinstance(first, Items):
+            record.fields[RUN] = Run((OrderOf(first, args.site),))
     put_keywords(m, args, record)
     return record
 
