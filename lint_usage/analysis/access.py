@@ -24,6 +24,7 @@ from lint_usage.analysis.values import (
     Const,
     Either,
     Items,
+    Loose,
     Module,
     Mutable,
     Object,
@@ -74,6 +75,9 @@ def _member(m: Machine, owner: Value, name: str, site: Site, how: str) -> Value:
         return present(classes.class_member(m, owner, name), unknown)
     if isinstance(owner, Changing):
         return member_of_clock(owner, name)
+    if name in USAGE_PLACES and type(owner) is Loose and owner.loop in m.loops and not m.streamed:
+        # `reply = None` ahead of a loop that reads the reply of its turn before.
+        return member(m, m.memo.setdefault(owner, Object("", site=site)), name, site, how)
     if is_blank(owner):
         return owner if owner is ABSENT else NOTHING
     return _object_member(m, Object("", site=site), name, site, how) if owner is UNKNOWN else UNKNOWN

@@ -9,7 +9,7 @@ from lint_usage.analysis.joins import join, present
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import constant
 from lint_usage.analysis.sequences import any_element, exact_elements
-from lint_usage.analysis.values import MISSING, NOTHING, UNKNOWN, Mutable, Record, Value
+from lint_usage.analysis.values import MISSING, NOTHING, UNKNOWN, Function, Mutable, Record, Value
 from lint_usage.source.parsing import Site
 
 
@@ -45,6 +45,22 @@ class Arguments:
         rest.keywords, rest.spreads, rest.open = self.keywords, self.spreads, self.open
         rest.sites = {key - 1 if isinstance(key, int) else key: site for key, site in self.sites.items()}
         return rest
+
+    def after(self, earlier: Arguments) -> Arguments:
+        both = Arguments(self.site, earlier.positional + self.positional)
+        both.keywords, both.spreads = earlier.keywords | self.keywords, earlier.spreads + self.spreads
+        both.open, shift = earlier.open + self.open, len(earlier.positional)
+        both.sites = earlier.sites | {key + shift if isinstance(key, int) else key: s for key, s in self.sites.items()}
+        return both
+
+
+class Partial(Value):
+    """A function of the project, with the arguments that `functools.partial` has bound."""
+
+    __slots__ = ("bound", "function")
+
+    def __init__(self, function: Function, bound: Arguments) -> None:
+        self.function, self.bound = function, bound
 
 
 def evaluate_arguments(m: Machine, node: cst.Call) -> Arguments:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from lint_usage.analysis import access, classes, following, functions, library, methods, requests, usage
-from lint_usage.analysis.arguments import Arguments, evaluate_arguments, put_keywords
+from lint_usage.analysis.arguments import Arguments, Partial, evaluate_arguments, put_keywords
 from lint_usage.analysis.assignments import key_of
 from lint_usage.analysis.changes import is_changing
 from lint_usage.analysis.facts import Copy
@@ -108,6 +108,8 @@ def call_value(m: Machine, callee: Value, args: Arguments) -> Value:
     if isinstance(callee, Function):
         steps = callee.piece.qualified_name.split(".") if m.has_wrappers else None
         return (steps and requests.call_wrapper(m, steps, args)) or _call_function(m, callee, args)
+    if isinstance(callee, Partial):
+        return call_value(m, callee.function, args.after(callee.bound))
     return _construct(m, callee, args) if isinstance(callee, Class) else _call_unknown(m, Object(""), args)
 
 
@@ -214,8 +216,11 @@ def _call_unknown(m: Machine, callee: Object, args: Arguments) -> Value:
     if callee.name == "parse" and not args.values and callee.parent and "parse" in callee.parent.asked:
         return callee.parent  # A reply that may still be raw is the same reply once it is parsed.
     first = known(args.at(0))
-    if callee.name in _CALLERS and isinstance(first, (Function, Object)):
-        return call_value(m, first, args.without_first())
+    if callee.name in _CALLERS and isinstance(first, (Function, Partial, Object)):
+        # A partial is called here too, since its own call may be out of sight.
+        result = call_value(m, first, rest := args.without_first())
+        function = constant(m, first)
+        return Partial(function, rest) if callee.name == "partial" and isinstance(function, Function) else result
     if callee.name == "run_in_executor" and len(args.positional) > 1:
         return call_value(m, args.at(1), args.without_first().without_first())
     if callee.name in ("map", "imap") and isinstance(constant(m, first), Function):

@@ -11,6 +11,7 @@ from lint_usage.analysis.names import constant
 from lint_usage.analysis.sequences import (
     any_element,
     exact_elements,
+    order_notes,
     walked,
 )
 from lint_usage.analysis.values import (
@@ -83,8 +84,8 @@ def as_dict(m: Machine, args: Arguments) -> Value:
         access.store(m, record, key if isinstance(key, str) else ANY_KEY, access.item(m, pair, 1, args.site), args.site)
     if pairs is None:
         access.merge(m, record, first, args.site)
-        if isinstance(first, Items):
-            record.fields[RUN] = Run((OrderOf(first, args.site),))
+        if notes := order_notes(first):
+            record.fields[RUN] = Run(notes)
     put_keywords(m, args, record)
     return record
 

@@ -16,6 +16,7 @@ from lint_usage.analysis.names import constant
 from lint_usage.analysis.values import (
     UNKNOWN,
     Const,
+    Function,
     Items,
     Mutable,
     Object,
@@ -94,7 +95,8 @@ def matters_later(m: Machine, piece: Piece, args: Arguments) -> bool:
     topics = m.screen.topics(piece)
     if len(piece.text) < _MODEST or topics & Topic.REQUESTS or piece.name == "__init__":
         return True
-    if topics & Topic.COUNTS and len(piece.text) < 3 * _MODEST:
+    # A function that is given another, as for retries, may well give back what that does.
+    if (topics & Topic.COUNTS or Function in map(type, args.values)) and len(piece.text) < 3 * _MODEST:
         return True
     if not m.prompting or topics & (Topic.PROMPTS | Topic.MARKERS):
         return m.prompting

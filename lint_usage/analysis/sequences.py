@@ -81,6 +81,10 @@ def elements(m: Machine, value: Value) -> list[Value]:
     return found
 
 
+def order_notes(value: Value) -> tuple[Value, ...]:
+    return tuple(element for element in _walk(value) if isinstance(element, OrderOf))
+
+
 def any_element(m: Machine, value: Value) -> Value:
     found = join(elements(m, value))
     return UNKNOWN if found is NOTHING else found

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from enum import Enum
 from typing import NamedTuple
 
@@ -94,6 +95,8 @@ THINKING_BUDGETS = (
     ("config", "thinking_config", "thinking_budget"),
     ("generationConfig", "thinkingConfig", "thinkingBudget"),
 )
+#: Gemini began to think with 2.5, apart from an experiment that says so in its name.
+MODEL_WITHOUT_THINKING = re.compile(r"gemini-(?:1\.[05]|2\.0-flash)(?!.*thinking)")
 BODY_KEYS = frozenset({"messages", "contents"})
 HTTP_CALLS = frozenset({"post", "request", "stream", "Request", "build_request", "connect_sse", "aconnect_sse"})
 

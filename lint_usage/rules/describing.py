@@ -15,7 +15,7 @@ from lint_usage.analysis.values import Const, Object, is_string, options
 from lint_usage.finding import Confidence, Miscount
 from lint_usage.providers.apis import Caching
 from lint_usage.providers.dialects import KIND_NAMES, Dialect, Role
-from lint_usage.rules.judging import ROLE_OF_KIND, Fact, Judged, is_feasible
+from lint_usage.rules.judging import ROLE_OF_KIND, Fact, Judged, is_feasible, judged
 from lint_usage.rules.problem import Problem, listed
 from lint_usage.rules.slots import neighbours
 from lint_usage.source.parsing import Site
@@ -113,7 +113,13 @@ def _advice_at_adapter(one: Judged[Any], wrong: str) -> str:
         return f"subtract {field_names(one.dialect, doubled)} here: the sum also serves counts that lack them"
     if negative := [kind for kind in "RW" if one.kinds[kind] < 0]:
         return f"add {field_names(one.dialect, negative)} here: the subtraction also serves counts that hold them"
-    return f"add {field_names(one.dialect, wrong)} to this count, or give the class fields that the sum takes in"
+    return f"add {field_names(one.dialect, wrong)} to this count, or keep them in new fields and add those in the sum"
+
+
+def _is_priced_too(ev: Evaluation, one: Judged[Fact]) -> bool:
+    """Whoever only adds the cache to such a count goes on to charge it at the plain rate."""
+    costs = [other for other in judged(ev, ev.facts(Sum)) if other.source is one.source and other.formula.priced]
+    return bool(costs) and not any(cost.kinds["R"] for cost in costs)
 
 
 def count_problem(
@@ -141,6 +147,8 @@ def count_problem(
         formula = next(formula for formula in adapter.count.formulas if formula.source is one.source)
         to_mend = Judged(adapter, formula, one.attribution)
         advice = _advice_at_adapter(one, wrong)
+    if fault == "cache" and one.missing_cache and not one.formula.priced and _is_priced_too(ev, one):
+        advice += "; the cost needs them too, each at its own rate"
     return Problem(
         to_mend.fact.site,
         min(one.attribution.confidence, at_most) if is_run else None,

@@ -339,3 +339,26 @@ def test_the_note_on_dropped_cache_counts_says_what_is_lost(project, total, note
         """,
     )
     assert f"= {note}" in project.run("check").output
+
+
+@pytest.mark.parametrize(
+    ("request_made", "confidence"),
+    [
+        ("client.models.generate_content(model=OLD, contents=question)", "low"),
+        ("GenerativeModel(OLD).generate_content(question)", "low"),
+        ("SHARED.generate_content(question)", "low"),
+        ("client.models.generate_content(model=chosen or OLD, contents=question)", "high"),
+        ("client.models.generate_content(model='gemini-2.0-flash-thinking-exp', contents=question)", "high"),
+    ],
+)
+def test_a_model_that_cannot_think(project, request_made, confidence):
+    source = f"""
+        from google.generativeai import GenerativeModel
+
+        OLD = "gemini-2.0-flash"
+        SHARED = GenerativeModel(model_name="models/gemini-1.5-pro")
+
+        def ask(client, question, chosen):
+            return {{"output_tokens": {request_made}.usage_metadata.candidates_token_count}}
+    """
+    assert confidences(project, source, "LU108") == [confidence]

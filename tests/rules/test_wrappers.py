@@ -228,3 +228,68 @@ def test_a_handler_of_responses_events_that_also_gets_anthropics(project):
                 usage = event["message"]["usage"]
                 sink.size = usage["input_tokens"] + usage["output_tokens"]  # expect: LU101
     """)
+
+
+COUNTING = """
+    import asyncio
+    from functools import partial
+
+    import anthropic
+
+    def measure(model, text):
+        usage = anthropic.Anthropic().messages.create(model=model, messages=text).usage
+        return usage.input_tokens, usage.output_tokens
+
+    async def spent(loop, text):
+"""
+
+
+@each(
+    "call",
+    called_later='partial(measure, "claude-sonnet-4-5")(text)',
+    in_an_executor='await loop.run_in_executor(None, partial(measure, "claude-sonnet-4-5", text))',
+    in_a_thread='await asyncio.to_thread(partial(measure, text=text), "claude-sonnet-4-5")',
+)
+def test_counts_that_come_back_through_a_partial(project, call):
+    body = f"""
+        input_tokens, output_tokens = {call}
+        return input_tokens + output_tokens  # expect: LU101
+    """
+    project.expect(continued(COUNTING, body))
+
+
+def test_the_reply_of_the_turn_before(project):
+    project.expect("""
+        import anthropic
+
+        def converse(history):
+            reply = None
+            while True:
+                if reply and reply.usage.input_tokens + reply.usage.output_tokens > 90_000:  # expect: LU101
+                    return history
+                reply = anthropic.Anthropic().messages.create(model="claude-sonnet-4-5", messages=history)
+    """)
+
+
+def test_a_request_made_by_a_function_that_is_retried(project):
+    waiting = "\n".join(f"            log.debug('still waiting for the quota, check {step}')" for step in range(30))
+    project.expect(f"""
+        import openai
+
+        def patiently(attempt, log):
+{waiting}
+            return attempt()
+
+        def ask(client, history, log):
+            reply = patiently(lambda: client.messages.create(model="claude-sonnet-4-5", messages=history), log)
+            return reply.usage.input_tokens + reply.usage.output_tokens  # expect: LU101
+    """)
+
+
+def test_the_advice_for_a_total_whose_counts_are_also_priced(project):
+    body = """
+        sink.total = usage.input_tokens + usage.output_tokens  # expect: LU101
+        sink.cost = usage.input_tokens * 3e-6 + usage.output_tokens * 15e-6
+    """
+    [finding] = project.expect(continued(WITH_ANTHROPIC, body))
+    assert finding["help"].endswith("the cost needs them too, each at its own rate")

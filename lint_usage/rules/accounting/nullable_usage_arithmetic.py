@@ -37,6 +37,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from lint_usage.analysis.counts import Reading
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Unguarded
 from lint_usage.analysis.joins import count_in
@@ -62,8 +63,8 @@ def check(ev: Evaluation) -> Iterator[Problem]:
                 yield Problem(
                     use.site if use.site.piece is reading.site.piece else reading.site,
                     min(at_most, attribution.confidence),
-                    f"`{name}` can be None here" + (", whatever the default" if "default" in reading.how else ""),
-                    f"test `{name}` before reading from it" if use.details else "use `(... or 0)`",
+                    f"`{name}` can be None here",
+                    f"test `{name}` before reading from it" if use.details else _advice(reading),
                     (*trace(attribution), (reading.site, f"{reading.field} is read here"), (use.site, "and used here")),
                     f"this raises {'AttributeError' if use.details else 'TypeError'} when the provider leaves it out",
                     fault=source.stream if reading.event is DELTA else (source, "none"),
@@ -71,6 +72,11 @@ def check(ev: Evaluation) -> Iterator[Problem]:
                     attribution=attribution,
                     fact=use,
                 )
+
+
+def _advice(reading: Reading) -> str:
+    why = ": the field is there, set to None, so the default is not used" if "default" in reading.how else ""
+    return f"put `or 0` after the read, in parentheses{why}"
 
 
 def _claims(use: Unguarded, dialect: Dialect) -> tuple[Claim, ...]:

@@ -4,7 +4,7 @@
 `candidates_token_count` stored as the output count, or used in a total or a cost, without `thoughts_token_count`. It
 leaves alone code that keeps the thinking in a field of its own, as long as every total holds it. An output's details
 object is no such field: it gives a part of the output count. It is low confidence when the request always sets a
-thinking budget of 0.
+thinking budget of 0, or always names a model that does not think.
 
 ## Why it matters
 Gemini bills thinking as output but reports it apart. On a thinking model it is often most of the output.
@@ -38,9 +38,9 @@ from typing import Any
 from lint_usage.analysis.counts import Source
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Escape, Slot, Sum
-from lint_usage.analysis.values import MISSING, Const, Mutable, Value, options
+from lint_usage.analysis.values import MISSING, Const, Mutable, Object, Value, label, options
 from lint_usage.finding import Confidence
-from lint_usage.providers.apis import THINKING_BUDGETS
+from lint_usage.providers.apis import MODEL_WITHOUT_THINKING, THINKING_BUDGETS
 from lint_usage.providers.dialects import DETAILS_OBJECTS, SDK_WITH_THINKING, SDK_WITHOUT_THINKING, Role, guess_role
 from lint_usage.rules.accounting.cost_misprices_cache import is_money
 from lint_usage.rules.describing import count_problem, field_names, reply_of
@@ -89,22 +89,33 @@ def _lacks_thinking(one: Judged[Any]) -> bool:
 
 def _problem(ev: Evaluation, one: Judged[Any], what: str, verb: str) -> Problem:
     advice = f"add {field_names(one.dialect, 'T')}, which is billed as output"
-    at_most = Confidence.LOW if _turns_thinking_off(one.source) else Confidence.HIGH
+    at_most = Confidence.LOW if _never_thinks(ev, one.source) else Confidence.HIGH
     message = f"{what} leaves out thinking tokens"
     problem = count_problem(ev, one, message, advice, "T", verb=verb, at_most=at_most, fault="thinking")
     imported = ev.project.imports.modules(one.source.frame.piece.file.path)
     may_be_new = SDK_WITH_THINKING in imported and "GenerativeModel" not in one.source.holder.steps()
     if SDK_WITHOUT_THINKING not in imported or may_be_new:
         return problem
-    advice = f"take total_token_count less prompt_token_count as the output: {SDK_WITHOUT_THINKING} hides the thinking"
+    advice = f"use `total_token_count - prompt_token_count` as the output: {SDK_WITHOUT_THINKING} hides the thinking"
     return replace(problem, help=advice, fact=None)
 
 
-def _turns_thinking_off(source: Source) -> bool:
-    """The request is in sight, and has a thinking budget of 0 on every path."""
+def _never_thinks(ev: Evaluation, source: Source) -> bool:
+    """The request is in sight, and on every path has a thinking budget of 0 or a model that cannot think."""
     reply = reply_of(source)
-    sent = reply.options if reply else None
-    return sent is not None and any(_is_zero_at(sent, path) for path in THINKING_BUDGETS)
+    if not reply or not reply.options:
+        return False
+    models = map(ev.constant, options(_model_of(ev, reply, reply.options)))
+    is_too_old = all(type(one) is Const and MODEL_WITHOUT_THINKING.search(label(one)) for one in models)
+    return is_too_old or any(_is_zero_at(reply.options, path) for path in THINKING_BUDGETS)
+
+
+def _model_of(ev: Evaluation, reply: Object, sent: Mutable) -> Value:
+    """In the older SDK it is named once, as in `GenerativeModel(name).generate_content(...)`."""
+    client = ev.constant(reply.parent.parent) if reply.parent and reply.parent.parent else None
+    if isinstance(client, Object) and client.type_name.endswith("GenerativeModel"):
+        return client.fields.get("model_name", next(iter(client.arguments), MISSING))
+    return sent.fields.get("model", MISSING)
 
 
 def _is_zero_at(value: Value, path: tuple[str, ...]) -> bool:

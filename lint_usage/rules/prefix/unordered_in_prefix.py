@@ -47,5 +47,6 @@ from lint_usage.rules.problem import Problem
 def check(ev: Evaluation) -> Iterator[Problem]:
     for landing in landings(ev, Cause.ORDER):
         what = landing.change.value.what
-        often = "on each new machine or checkout" if "listing" in what else how_often(landing)
-        yield prefix_problem(landing, what, often, "sort it first, with `sorted(...)` and, for objects, a `key`")
+        often = "in every new process" if landing.change.value.once else how_often(landing)
+        often = "on each new machine or checkout" if "listing" in what else often
+        yield prefix_problem(landing, what, often, "sort it first, with `sorted(...)`")
