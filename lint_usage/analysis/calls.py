@@ -219,8 +219,8 @@ def _call_unknown(m: Machine, callee: Object, args: Arguments) -> Value:
     if callee.name in _CALLERS and isinstance(first, (Function, Partial, Object)):
         # A partial is called here too, since its own call may be out of sight.
         result = call_value(m, first, rest := args.without_first())
-        function = constant(m, first)
-        return Partial(function, rest) if callee.name == "partial" and isinstance(function, Function) else result
+        function = m.force_for_counts(first) if callee.name == "partial" else None
+        return Partial(function, rest) if isinstance(function, Function) else result
     if callee.name == "run_in_executor" and len(args.positional) > 1:
         return call_value(m, args.at(1), args.without_first().without_first())
     if callee.name in ("map", "imap") and isinstance(constant(m, first), Function):

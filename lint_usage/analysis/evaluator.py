@@ -13,7 +13,6 @@ from lint_usage.analysis.counts import Reading, Source
 from lint_usage.analysis.expressions import EXPRESSIONS
 from lint_usage.analysis.frames import Frame, Scope, Via
 from lint_usage.analysis.machine import Machine, Syntax
-from lint_usage.analysis.names import constant
 from lint_usage.analysis.statements import STATEMENTS
 from lint_usage.analysis.values import UNKNOWN, Class, Function, Object, Value
 from lint_usage.providers.wrappers import Wrappers
@@ -37,7 +36,7 @@ class Evaluation:
         syntax = Syntax(EXPRESSIONS, STATEMENTS, functions.invoke, partial(observers.stored_instances, traits))
         self._machine = m = Machine(screen, wrappers, syntax, root, via)
         self.attributions = cache(self._attribute)
-        self.constant = partial(constant, m)
+        self.force = m.force_for_counts
         self.result = self._run_function(m) if root.kind == "def" else self._run_statements(m)
         observers.observe(m)
         requests.judge_unsent(m)

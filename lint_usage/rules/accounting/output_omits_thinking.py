@@ -38,7 +38,8 @@ from typing import Any
 from lint_usage.analysis.counts import Source
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Escape, Slot, Sum
-from lint_usage.analysis.values import MISSING, Const, Mutable, Object, Value, label, options
+from lint_usage.analysis.joins import join
+from lint_usage.analysis.values import MISSING, UNKNOWN, Const, Mutable, Object, Value, label, options
 from lint_usage.finding import Confidence
 from lint_usage.providers.apis import MODEL_WITHOUT_THINKING, THINKING_BUDGETS
 from lint_usage.providers.dialects import DETAILS_OBJECTS, SDK_WITH_THINKING, SDK_WITHOUT_THINKING, Role, guess_role
@@ -105,17 +106,17 @@ def _never_thinks(ev: Evaluation, source: Source) -> bool:
     reply = reply_of(source)
     if not reply or not reply.options:
         return False
-    models = map(ev.constant, options(_model_of(ev, reply, reply.options)))
+    models = options(ev.force(_model_of(ev, reply, reply.options)))
     is_too_old = all(type(one) is Const and MODEL_WITHOUT_THINKING.search(label(one)) for one in models)
     return is_too_old or any(_is_zero_at(reply.options, path) for path in THINKING_BUDGETS)
 
 
 def _model_of(ev: Evaluation, reply: Object, sent: Mutable) -> Value:
     """In the older SDK it is named once, as in `GenerativeModel(name).generate_content(...)`."""
-    client = ev.constant(reply.parent.parent) if reply.parent and reply.parent.parent else None
-    if isinstance(client, Object) and client.type_name.endswith("GenerativeModel"):
-        return client.fields.get("model_name", next(iter(client.arguments), MISSING))
-    return sent.fields.get("model", MISSING)
+    if "model" in sent.fields or not reply.parent or not reply.parent.parent:
+        return sent.fields.get("model", UNKNOWN)
+    clients = (one for one in options(ev.force(reply.parent.parent)) if isinstance(one, Object))
+    return join(one.fields.get("model_name", next(iter(one.arguments), UNKNOWN)) for one in clients)
 
 
 def _is_zero_at(value: Value, path: tuple[str, ...]) -> bool:
