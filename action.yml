@@ -21,10 +21,17 @@ inputs:
 runs:
   using: composite
   steps:
+    - id: python
+      uses: actions/setup-python@v6
+      with:
+        python-version: "3.14"
+        # The job's own steps keep the Python that they had.
+        update-environment: false
     - name: Run lint-usage
       shell: bash
       # Inputs go through the environment, so that the shell never reads them as code.
       env:
+        PIPX_DEFAULT_PYTHON: ${{ steps.python.outputs.python-path }}
         PATHS: ${{ inputs.paths }}
         SINCE: ${{ inputs.since }}
         SARIF_FILE: ${{ inputs.sarif-file }}

@@ -1,7 +1,5 @@
 """Score lint-usage and its peers on the model-labelled places in sites.jsonl."""
 
-from __future__ import annotations
-
 import json
 import re
 import shutil

@@ -1,7 +1,5 @@
 """Pinned releases, unpacked once in the user's cache folder. Nothing in them is installed or run."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 import sys

@@ -1,7 +1,5 @@
 """Check that no shortcut, number of workers or choice of file changes a finding. Exits with 1 if one does."""
 
-from __future__ import annotations
-
 import json
 import sys
 

@@ -1,7 +1,5 @@
 """Time lint-usage beside its peers: whole releases, the hook, --fix, audit, growth and peak memory."""
 
-from __future__ import annotations
-
 import os
 import platform
 import shutil

@@ -1,7 +1,5 @@
 """How each linter is run, and how its findings are read."""
 
-from __future__ import annotations
-
 import json
 import os
 import shutil

@@ -1,7 +1,5 @@
 """What the speed benchmark runs on, besides whole releases: single files chosen by rule, and generated projects."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """The public way in: check some paths, and get a report."""
 
-from __future__ import annotations
-
 import errno
 import os
 from collections.abc import Callable, Iterable, Mapping

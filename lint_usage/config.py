@@ -1,10 +1,7 @@
 """Finds and reads `lint-usage.toml` or `[tool.lint-usage]`, and lays the command line over it."""
 
-from __future__ import annotations
-
 import os
 import re
-import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -108,10 +105,8 @@ def _read(path: str) -> Table | None:
             data = stream.read()
         if is_shared and b"lint-usage" not in data and b"tool.lint_usage" not in data:
             return None
-        if sys.version_info >= (3, 11):
-            import tomllib
-        else:
-            import tomli as tomllib
+        import tomllib
+
         document = tomllib.loads(data.decode("utf-8-sig"))
     except (OSError, ValueError) as error:
         raise UsageError(f"cannot read {os.path.relpath(path)}: {error}") from None

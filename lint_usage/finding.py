@@ -1,7 +1,5 @@
 """What a run reports: plain records that cross process boundaries."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum

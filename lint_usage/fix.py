@@ -1,7 +1,5 @@
 """The public way to fix what `check` finds."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

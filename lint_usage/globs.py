@@ -1,7 +1,5 @@
 """File patterns, as `exclude` and `per-file-ignores` take them."""
 
-from __future__ import annotations
-
 import os
 import re
 from dataclasses import dataclass

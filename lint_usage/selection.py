@@ -1,7 +1,5 @@
 """Which rules a list of codes, prefixes and names means."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 from lint_usage.rules import RULES

@@ -1,7 +1,5 @@
 """What a run is told to do."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 

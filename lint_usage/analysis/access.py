@@ -1,7 +1,5 @@
 """Reads and stores members. An attribute, a key, `.get` and `getattr` all come to the same here."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cache, partial
 

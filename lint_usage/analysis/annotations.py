@@ -1,7 +1,5 @@
 """What a type annotation or an `isinstance` test tells about a value."""
 
-from __future__ import annotations
-
 import re
 import sys
 from collections.abc import Iterator

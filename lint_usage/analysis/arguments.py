@@ -1,7 +1,5 @@
 """The arguments of a call."""
 
-from __future__ import annotations
-
 import libcst as cst
 
 from lint_usage.analysis import access

@@ -1,7 +1,5 @@
 """`+`, `-`, `*` and their kin, on counts, text, lists and clocks."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """`=` and `+=`, to names, attributes, keys and tuples of those."""
 
-from __future__ import annotations
-
 import libcst as cst
 
 from lint_usage.analysis import access, arithmetic, usage

@@ -1,7 +1,5 @@
 """Whose usage is it? Decided for each object, once all that the code does with it has been seen."""
 
-from __future__ import annotations
-
 import os
 import re
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Evaluates a call: to a library, to an SDK, or to the project's own code, which is followed only where it matters."""
 
-from __future__ import annotations
-
 import libcst as cst
 
 from lint_usage.analysis import access, classes, following, functions, library, methods, requests, usage

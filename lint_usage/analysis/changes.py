@@ -1,11 +1,9 @@
 """Values that differ between requests, and how often."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 from enum import Enum
 from typing import Any
 
@@ -59,7 +57,7 @@ _PERIODS = {
     "month": timedelta(days=31),
     "year": timedelta(days=366),
 }
-_BASE = datetime(2031, 3, 12, 9, 20, 30, 123456, timezone.utc)
+_BASE = datetime(2031, 3, 12, 9, 20, 30, 123456, UTC)
 _MOMENTS = (_BASE, *(_BASE + gap for gap in _PERIODS.values()))
 DAY_OR_COARSER = frozenset({"day", "month", "year", None})
 
@@ -110,7 +108,7 @@ def transformed(value: Changing, operation: Callable[[Any], Any]) -> Value:
         return value
     try:
         result = replace(value, samples=tuple(map(operation, value.samples)))
-    except (AttributeError, TypeError, ValueError, LookupError, ArithmeticError):
+    except AttributeError, TypeError, ValueError, LookupError, ArithmeticError:
         return UNKNOWN
     return result if result.period else UNKNOWN
 

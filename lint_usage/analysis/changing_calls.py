@@ -1,7 +1,5 @@
 """The library calls whose result may change: clocks, random values, listings and JSON."""
 
-from __future__ import annotations
-
 import re
 
 from lint_usage.analysis import usage

@@ -1,7 +1,5 @@
 """The project's classes: their bases, methods and declared fields, and what their methods store on `self`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import replace

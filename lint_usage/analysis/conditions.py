@@ -1,7 +1,5 @@
 """Decides tests where it can, and otherwise works out what each outcome shows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import libcst as cst

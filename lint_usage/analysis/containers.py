@@ -1,7 +1,5 @@
 """What the functions that build, walk or copy lists, sets and dicts give."""
 
-from __future__ import annotations
-
 from lint_usage.analysis import access, usage
 from lint_usage.analysis.arguments import Arguments, put_keywords
 from lint_usage.analysis.assignments import key_of

@@ -1,7 +1,5 @@
 """Finds the changing values in a prompt's text or a tool's definition."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import replace

@@ -4,8 +4,6 @@ What a field holds depends on its dialect, and that may only show further down t
 here, and `attribution` gives it a meaning afterwards.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field

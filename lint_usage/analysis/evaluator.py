@@ -1,11 +1,9 @@
 """Evaluates one root: a function, or the statements of a module or class, with its callers out of sight."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import cache, partial
-from typing import Any, TypeVar
+from typing import Any
 
 from lint_usage.analysis import functions, observers, requests
 from lint_usage.analysis.attribution import Attribution, attribute
@@ -20,8 +18,6 @@ from lint_usage.source.outline import Piece
 from lint_usage.source.parsing import tree_of
 from lint_usage.source.screen import Screen
 from lint_usage.source.traits import Traits
-
-Fact = TypeVar("Fact")
 
 _CATCH_ALL = re.compile(r"except(?: (?:Base)?Exception\b|:)")
 _RAISE = re.compile(r"raise\b")
@@ -48,7 +44,7 @@ class Evaluation:
         for fact in m.facts:
             self._facts.setdefault(type(fact), []).append(fact)
 
-    def facts(self, kind: type[Fact]) -> list[Fact]:
+    def facts[Fact](self, kind: type[Fact]) -> list[Fact]:
         return self._facts.get(kind, [])  # type: ignore[return-value]
 
     def sources(self) -> Iterator[tuple[Source, Attribution]]:

@@ -1,9 +1,7 @@
 """What each expression evaluates to."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import libcst as cst
 
@@ -44,7 +42,6 @@ _LONGEST_KEY = 200
 #: Beyond this many elements of a display, plain literals are data and are passed over.
 _MAX_ELEMENTS = 500
 _DATA = (cst.SimpleString, cst.BaseNumber, cst.List, cst.Tuple, cst.Dict)
-_Element = TypeVar("_Element", bound=cst.BaseElement | cst.BaseDictElement)
 
 
 def _name(m: Machine, node: cst.Name) -> Value:
@@ -204,7 +201,7 @@ def _walrus(m: Machine, node: cst.NamedExpr) -> Value:
     return value
 
 
-def _worth_reading(elements: Sequence[_Element]) -> Sequence[_Element]:
+def _worth_reading[Element: cst.BaseElement | cst.BaseDictElement](elements: Sequence[Element]) -> Sequence[Element]:
     if len(elements) <= _MAX_ELEMENTS:
         return elements
     return [*elements[:_MAX_ELEMENTS], *(e for e in elements[_MAX_ELEMENTS:] if not isinstance(e.value, _DATA))]

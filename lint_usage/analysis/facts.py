@@ -1,7 +1,5 @@
 """What the evaluator tells the rules."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 

@@ -1,7 +1,5 @@
 """Which calls are followed at once. Any other is followed later, and only if its result reaches something."""
 
-from __future__ import annotations
-
 import re
 from itertools import chain, islice
 

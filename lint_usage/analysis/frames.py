@@ -1,7 +1,5 @@
 """Where the evaluator is: in which scope, call, loop and stream event, and for whose sake."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple

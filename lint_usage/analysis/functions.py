@@ -1,7 +1,5 @@
 """Runs a function of the project, with the arguments of a call or with unknown ones."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -4,8 +4,6 @@ A handler is first run once, like any code. If that shows it to be one, the run 
 event, so that the rules see what the start event gave and what a later one did to it.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from itertools import takewhile

@@ -1,7 +1,5 @@
 """Merges the values that different paths give."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from itertools import compress, count
 from operator import is_not
@@ -67,7 +65,7 @@ def _joined_runs(runs: list[Run]) -> Run:
     head = runs[0].elements
     for run in runs[1:]:
         if run.elements[: len(head)] != head:
-            head = head[: next(compress(count(), map(is_not, head, run.elements)), len(run.elements))]
+            head = head[: next(compress(count(), map(is_not, head, run.elements, strict=False)), len(run.elements))]
     tails = [run.elements[len(head) :] for run in runs]
     return Run((*head, Spread(Either(tuple(map(Run, tails))))) if any(tails) else head)
 

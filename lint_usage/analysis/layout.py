@@ -1,7 +1,5 @@
 """Lays out tools, a system prompt and messages as blocks in the order of caching, with their breakpoints."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from itertools import count, cycle, islice, product
 

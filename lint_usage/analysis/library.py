@@ -1,7 +1,5 @@
 """What the built-in and standard-library functions do to the values that we track."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 

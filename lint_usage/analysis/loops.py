@@ -1,7 +1,5 @@
 """Loops and comprehensions. A short known sequence is unrolled, and any other loop body is run once."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 

@@ -1,9 +1,7 @@
 """The evaluator's state, with the trail of writes by which branches are undone and joined, and its lazy values."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import libcst as cst
 
@@ -32,7 +30,6 @@ from lint_usage.source.screen import Screen
 _BUDGET = 1500
 _new_tuple = tuple.__new__
 
-Result = TypeVar("Result")
 #: One way through a branch, or None if it does nothing.
 Path = Callable[[], object] | None
 
@@ -241,7 +238,7 @@ class Machine:
         result.resolve = resolve
         return result
 
-    def aside(self, frame: Frame, work: Callable[..., Result], *arguments: object) -> Result:
+    def aside[Result](self, frame: Frame, work: Callable[..., Result], *arguments: object) -> Result:
         """Evaluate something apart from the path in hand, and emit no facts."""
         saved = self.frame, self.muted, self.alive, self.claims, self.loops, self.handling, self.calls, self.event_signs
         self.frame, self.muted, self.alive, self.claims, self.loops = frame, True, True, (), ()

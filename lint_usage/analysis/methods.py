@@ -1,7 +1,5 @@
 """What the methods of dicts, lists, sets, strings and SDK models do to the values that we track."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from functools import cache

@@ -1,7 +1,5 @@
 """Looks up names: locals, closures, module-level names on demand, and imports."""
 
-from __future__ import annotations
-
 import builtins
 import os
 import re

@@ -1,7 +1,5 @@
 """What `int`, `max`, `min` and `sum` do to counts."""
 
-from __future__ import annotations
-
 import re
 
 from lint_usage.analysis import arithmetic

@@ -1,7 +1,5 @@
 """Code that a root never calls, but that works on the counts that it stores or stores the counts that it reads."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial

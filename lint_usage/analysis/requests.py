@@ -1,7 +1,5 @@
 """Recognises requests: an SDK call, a raw HTTP body, a framework's agent, or a prompt whose call is out of sight."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from lint_usage.analysis import access

@@ -1,7 +1,5 @@
 """The elements of lists, and the order that they come in."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cache
 

@@ -1,7 +1,5 @@
 """How each statement is run."""
 
-from __future__ import annotations
-
 import builtins
 from collections.abc import Callable, Sequence
 from functools import partial

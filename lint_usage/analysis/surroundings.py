@@ -1,7 +1,5 @@
 """Which provider the names around a usage object point to: tests, functions, classes, files and imports."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator

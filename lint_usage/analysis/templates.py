@@ -1,7 +1,5 @@
 """What filling a template puts into its text."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Turns reads of usage fields into counts, and records where counts go."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cache
 from itertools import takewhile

@@ -1,7 +1,5 @@
 """What an expression may hold. Counts are in `counts`, and clocks and other changing values in `changes`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple

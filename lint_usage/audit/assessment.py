@@ -1,7 +1,5 @@
 """Puts the findings beside the logged traffic: what each one does, whether it does so today, and by how much."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum

@@ -1,7 +1,5 @@
 """Reads one logged usage object, in whichever dialect it is, as so many tokens of each kind."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache

@@ -3,8 +3,6 @@
 Every string is plain text, in which a pair of backticks marks code.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """What the analysis looked at, so that "nothing found" can be told from "nothing understood"."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from lint_usage.check import Report

@@ -1,12 +1,9 @@
 """Streams usage logs in JSON Lines, keeping only counts, model and time."""
 
-from __future__ import annotations
-
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from lint_usage.audit import counts
@@ -24,7 +21,6 @@ _ID_AT = ("message_id", "id", "responseId", "response_id")
 _MODEL_AT = ("model", "modelId", "model_id", "modelVersion", "model_version", "model_name")
 _TIME_AT = ("timestamp", "created_at", "created", "createTime", "create_time", "time", "ts")
 
-_FRACTION = re.compile(r"[.,]\d+")
 _YEAR_2000, _YEAR_2200 = 946_684_800, 7_258_118_400
 _MAX_MODEL_NAME = 200
 _MAX_NAMED_LINES = 1000
@@ -90,7 +86,7 @@ def _stream(path: str) -> Iterator[bytes]:
 def _parse(line: bytes) -> Record:
     try:
         record = json.loads(line)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise Unusable("not valid JSON") from None
     if not isinstance(record, dict):
         raise Unusable("not a JSON object")
@@ -156,11 +152,10 @@ def _time(value: object) -> int | None:
     """From ISO 8601 (UTC unless it says otherwise), or seconds or milliseconds since 1970."""
     if isinstance(value, str):
         try:
-            # Python 3.10 reads neither a "Z" nor most fractions.
-            moment = datetime.fromisoformat(_FRACTION.sub("", value).replace("Z", "+00:00"))
+            moment = datetime.fromisoformat(value)
         except ValueError:
             return None
-        value = moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp()
+        value = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     if isinstance(value, (int, float)):
         for unit in (1, 1000):
             if _YEAR_2000 * unit <= value < _YEAR_2200 * unit:

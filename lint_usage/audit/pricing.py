@@ -1,7 +1,5 @@
 """Prices traffic at the user's own rates. A missing rate is never guessed."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Names what the split of the logged tokens shows."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from enum import Enum
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Adds up the logged calls by dialect, model and period, counting each message once."""
 
-from __future__ import annotations
-
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing

@@ -1,7 +1,5 @@
 """How the audit writes numbers and places."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from lint_usage.finding import Span

@@ -1,7 +1,5 @@
 """The `lint-usage` command."""
 
-from __future__ import annotations
-
 import os
 import sys
 from importlib import import_module
@@ -41,7 +39,7 @@ class _Main(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+        except click.ClickException, click.exceptions.Exit, BrokenPipeError:
             raise
         except KeyboardInterrupt:
             sys.exit(_INTERRUPTED)

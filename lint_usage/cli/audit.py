@@ -1,7 +1,5 @@
 """`lint-usage audit`."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import replace
 from importlib import import_module

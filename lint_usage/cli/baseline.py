@@ -1,7 +1,5 @@
 """`lint-usage baseline`."""
 
-from __future__ import annotations
-
 import click
 
 from lint_usage.check import absolute, check

@@ -1,7 +1,5 @@
 """`lint-usage check`."""
 
-from __future__ import annotations
-
 import os
 import sys
 from importlib import import_module

@@ -1,7 +1,5 @@
 """Halves the time that libcst takes to import, in a process where nothing else uses it."""
 
-from __future__ import annotations
-
 import dataclasses
 import sys
 from importlib.machinery import ModuleSpec

@@ -1,7 +1,5 @@
 """The flags that every command which reads code shares."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable

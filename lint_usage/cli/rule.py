@@ -1,7 +1,5 @@
 """`lint-usage rule`."""
 
-from __future__ import annotations
-
 import click
 
 from lint_usage import selection

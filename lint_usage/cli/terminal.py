@@ -1,7 +1,5 @@
 """Writing to the user: colour, output files, warnings and the progress bar."""
 
-from __future__ import annotations
-
 import os
 import sys
 import time

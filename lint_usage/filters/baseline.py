@@ -1,7 +1,5 @@
 """The baseline: findings that a project knew of when it took up the linter, and that `check` holds back."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable

@@ -1,7 +1,5 @@
 """`--since`: which lines differ from the commit where the current branch left another."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 from collections.abc import Iterable, Mapping

@@ -1,7 +1,5 @@
 """A file's comments and logical lines, found without parsing it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """`# lint-usage: ignore[...]`, `# lint-usage: file-ignore[...]` and `# noqa: LU101`."""
 
-from __future__ import annotations
-
 import re
 import sys
 from bisect import bisect_left

@@ -1,7 +1,5 @@
 """Turns edits of a notebook's cells into edits of its JSON text, which leave outputs and layout untouched."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator, Sequence

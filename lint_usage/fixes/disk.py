@@ -1,7 +1,5 @@
 """Reads and replaces files without losing anyone's work."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import stat

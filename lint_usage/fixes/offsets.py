@@ -1,7 +1,5 @@
 """From rows and columns to offsets, in text that still has its own line ends."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Applies fixes in memory and checks again until none is left, then writes the files."""
 
-from __future__ import annotations
-
 import difflib
 import os
 import time

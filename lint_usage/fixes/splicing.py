@@ -1,7 +1,5 @@
 """Puts edits into a file's original bytes, so that everything outside them stays as it was."""
 
-from __future__ import annotations
-
 import ast
 import io
 import tokenize
@@ -45,7 +43,7 @@ def _parses(file: SourceFile) -> bool:
             ast.parse(file.text)
     except SyntaxError:
         return _parses_as_newer_python(file)
-    except (Unreadable, RecursionError, MemoryError, ValueError):
+    except Unreadable, RecursionError, MemoryError, ValueError:
         return False
     return True
 

@@ -1,7 +1,5 @@
 """Runs the rules on one evaluation, and turns what they find into records that need no syntax tree."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """Evaluates the seeds of a file, and goes on to their callers wherever a caller could change the verdict."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """When only some files are to be reported, finds the seeds elsewhere that can lead to a finding through them."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Iterator

@@ -3,8 +3,6 @@
 A process pool takes longer to import and start than a small check does, and deals neighbouring tasks apart.
 """
 
-from __future__ import annotations
-
 import mmap
 import os
 import pickle
@@ -13,14 +11,11 @@ import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from io import BufferedReader
-from typing import Any, BinaryIO, Generic, NoReturn, TypeVar
-
-Result = TypeVar("Result")
-Task = TypeVar("Task")
+from typing import Any, BinaryIO, NoReturn
 
 
 @contextmanager
-def forked(work: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
+def forked[Result](work: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
     """Start some work in another process. Gives a function that waits for its result, or raises what it raised."""
     ends = os.pipe()
     with open(ends[0], "rb") as reader:
@@ -61,7 +56,7 @@ def _receive(reader: BufferedReader) -> Any:
     return outcome
 
 
-class Shared(Generic[Task]):
+class Shared[Task]:
     """Tasks that forked processes share out. In a race one may be taken twice, but none is lost."""
 
     def __init__(self, tasks: list[Task]) -> None:

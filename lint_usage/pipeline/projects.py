@@ -1,7 +1,5 @@
 """Checks some files of one project."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from itertools import accumulate

@@ -1,7 +1,5 @@
 """What evaluating some roots gives, and how the results of all roots come to one list of findings."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Chooses, from text alone, the definitions that the evaluator starts from."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable

@@ -1,13 +1,8 @@
 """Runs work on a deep stack: libcst's parser recurses natively, and a long prompt is a deep tree."""
 
-from __future__ import annotations
-
 import sys
 import threading
 from collections.abc import Callable
-from typing import TypeVar
-
-Result = TypeVar("Result")
 
 _STACK_BYTES = 512 * 1024 * 1024
 _RECURSION_LIMIT = 200_000
@@ -15,7 +10,7 @@ _FRAME_SLOTS = 2**17
 _TICK_SECONDS = 0.1
 
 
-def on_deep_stack(work: Callable[[], Result], tick: Callable[[], object] = lambda: None) -> Result:
+def on_deep_stack[Result](work: Callable[[], Result], tick: Callable[[], object] = lambda: None) -> Result:
     """`tick` is called now and then meanwhile, in the calling thread."""
     outcome: list[Result] = []
     failure: list[BaseException] = []

@@ -1,7 +1,5 @@
 """Spreads the files of a project over worker processes, when there is enough work."""
 
-from __future__ import annotations
-
 import gc
 import os
 import sys
@@ -10,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from lint_usage.pipeline.results import Results
 from lint_usage.pipeline.roots import Roots, Task
@@ -20,7 +18,6 @@ from lint_usage.settings import Settings
 if TYPE_CHECKING:
     from lint_usage.pipeline.examiner import Examiner
 
-Result = TypeVar("Result")
 
 #: This brings in libcst, which a run with nothing to evaluate never needs.
 _EXAMINER = "lint_usage.pipeline.examiner"
@@ -44,7 +41,7 @@ def rare_collections() -> Iterator[None]:
         gc.set_threshold(*thresholds)
 
 
-def while_importing(work: Callable[[], Result], settings: Settings) -> Result:
+def while_importing[Result](work: Callable[[], Result], settings: Settings) -> Result:
     """Search text on another core, if there is one, while this one imports the evaluator."""
     if _worker_count(2, settings.jobs) == 1 or _EXAMINER in sys.modules:
         return work()

@@ -1,7 +1,5 @@
 """The calls that send a request, and where each takes its tools, system prompt and messages."""
 
-from __future__ import annotations
-
 import re
 from enum import Enum
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """How a request is marked for caching, and how a system prompt or tool shows when the request is out of sight."""
 
-from __future__ import annotations
-
 import re
 
 MARKER_KEYS = frozenset({"cache_control", "cachePoint"})

@@ -1,7 +1,5 @@
 """Calls and names whose value, or order, differs from one request or process to the next."""
 
-from __future__ import annotations
-
 import re
 
 #: Matched against the last two steps of a dotted name, with the type that each returns.

@@ -3,8 +3,6 @@
 Token kinds: U uncached input, R cache read, W cache write, O visible output, T thinking.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from enum import Enum

@@ -1,7 +1,5 @@
 """Places that expect a count of a certain kind, and the words that show what a number is for."""
 
-from __future__ import annotations
-
 import re
 
 #: OpenTelemetry's metric, and the attribute that says whether a measurement is of the input.

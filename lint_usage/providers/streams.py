@@ -1,7 +1,5 @@
 """How each provider streams usage, as the events that a handler is run against."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 

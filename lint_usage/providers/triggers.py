@@ -3,8 +3,6 @@
 Each trigger is a needle, which a plain search finds quickly, and a pattern that must match around it.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What a project declares about its own functions, in the same terms as the built-in tables."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import NamedTuple
 

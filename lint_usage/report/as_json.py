@@ -1,7 +1,5 @@
 """`--output-format json`: one array, with ruff's key names where ruff has them."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

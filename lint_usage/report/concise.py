@@ -1,7 +1,5 @@
 """`--output-format concise`: one line for each finding."""
 
-from __future__ import annotations
-
 from lint_usage.check import Report
 from lint_usage.report.text import address, printable, styled
 

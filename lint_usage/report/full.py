@@ -1,7 +1,5 @@
 """`--output-format full`: each finding with the lines of its trace."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from itertools import groupby
 from unicodedata import combining, east_asian_width

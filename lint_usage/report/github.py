@@ -1,7 +1,5 @@
 """`--output-format github`: workflow commands, which become annotations on a pull request."""
 
-from __future__ import annotations
-
 from lint_usage.check import Report
 from lint_usage.finding import Confidence, Finding
 from lint_usage.report.hosting import in_file, repository_path

@@ -1,7 +1,5 @@
 """`--output-format gitlab`: a Code Quality report."""
 
-from __future__ import annotations
-
 from lint_usage.check import Report
 from lint_usage.finding import Confidence, Finding
 from lint_usage.report.as_json import dumps

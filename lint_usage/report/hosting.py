@@ -1,7 +1,5 @@
 """What the formats for GitHub and GitLab share."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The rules' pages, for `lint-usage rule`, SARIF help and `docs/rules.md`."""
 
-from __future__ import annotations
-
 import re
 
 from lint_usage.rules import RULES, Rule

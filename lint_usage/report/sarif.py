@@ -1,7 +1,5 @@
 """`--output-format sarif`: SARIF 2.1.0, as GitHub code scanning reads it."""
 
-from __future__ import annotations
-
 import os
 from importlib.metadata import version
 from typing import Any

@@ -1,7 +1,5 @@
 """The line that closes a run, and the table of `--statistics`."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 from lint_usage.check import Report

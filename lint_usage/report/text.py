@@ -1,7 +1,5 @@
 """What the formats for people share: addresses, plurals, colour, and users' text made harmless to a terminal."""
 
-from __future__ import annotations
-
 import os
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The list of rules. A rule's module is imported only when it is run or explained, as it brings libcst with it."""
 
-from __future__ import annotations
-
 from importlib import import_module
 from types import ModuleType
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Turns a judged count into a problem: where it stands, its trace, and its size on a sample request."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -15,7 +13,7 @@ from lint_usage.analysis.values import Const, Object, is_string, options
 from lint_usage.finding import Confidence, Miscount
 from lint_usage.providers.apis import Caching
 from lint_usage.providers.dialects import KIND_NAMES, Dialect, Role
-from lint_usage.rules.judging import ROLE_OF_KIND, Fact, Judged, is_feasible, judged
+from lint_usage.rules.judging import ROLE_OF_KIND, Judged, is_feasible, judged
 from lint_usage.rules.problem import Problem, listed
 from lint_usage.rules.slots import neighbours
 from lint_usage.source.parsing import Site
@@ -66,7 +64,7 @@ def sample_note(wrong: Miscount, verb: str = "gives", latent: bool = False) -> s
     return f"{later}with {request} tokens this {verb} {reported}{clamped}, not {actual}"
 
 
-def _where_made(one: Judged[Fact]) -> Judged[Fact]:
+def _where_made(one: Judged[Any]) -> Judged[Any]:
     """The sum that first gives a count its shape, and not a running total that it is later added to."""
     operands: list[Count] = one.fact.operands if isinstance(one.fact, Sum) else []
     for made in (made for operand in operands for made in operand.sums if not made.unknown):
@@ -77,7 +75,7 @@ def _where_made(one: Judged[Fact]) -> Judged[Fact]:
     return one
 
 
-def _adapter_slot(ev: Evaluation, one: Judged[Fact], key: Reading, wrong: str) -> Slot | None:
+def _adapter_slot(ev: Evaluation, one: Judged[Any], key: Reading, wrong: str) -> Slot | None:
     """Where one provider's count goes into a class that others fill too, if the sum is no place to mend it."""
     if not isinstance(one.fact, Sum) or one.formula.priced:
         return None
@@ -116,7 +114,7 @@ def _advice_at_adapter(one: Judged[Any], wrong: str) -> str:
     return f"add {field_names(one.dialect, wrong)} to this count, or keep them in new fields and add those in the sum"
 
 
-def _is_priced_too(ev: Evaluation, one: Judged[Fact]) -> bool:
+def _is_priced_too(ev: Evaluation, one: Judged[Any]) -> bool:
     """Whoever only adds the cache to such a count goes on to charge it at the plain rate."""
     costs = [other for other in judged(ev, ev.facts(Sum)) if other.source is one.source and other.formula.priced]
     return bool(costs) and not any(cost.kinds["R"] for cost in costs)
@@ -124,7 +122,7 @@ def _is_priced_too(ev: Evaluation, one: Judged[Fact]) -> bool:
 
 def count_problem(
     ev: Evaluation,
-    one: Judged[Fact],
+    one: Judged[Any],
     message: str,
     advice: str,
     wrong: str,

@@ -1,13 +1,10 @@
 """Judges a count's formula under each dialect that can get to it, and looks at what later sums do to it."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Generic, TypeVar
 
 from lint_usage.analysis.arithmetic import number
 from lint_usage.analysis.attribution import Attribution
@@ -20,14 +17,12 @@ from lint_usage.analysis.values import Claim, Value, label, options
 from lint_usage.providers.dialects import DETAILS_OBJECTS, ROLES, Dialect, Role
 from lint_usage.providers.sinks import RATE_LIMITER
 
-Fact = TypeVar("Fact", Sum, Slot, Comparison)
-
 ROLE_OF_KIND = {"R": Role.READ, "W": Role.WRITE, "T": Role.THINKING}
 _PROVIDER_HOLDERS = ("client", "model", "llm", "provider", "self")
 
 
 @dataclass(frozen=True)
-class Judged(Generic[Fact]):
+class Judged[Fact: (Sum, Slot, Comparison)]:
     """One formula of the count in a fact, under one dialect."""
 
     fact: Fact
@@ -60,14 +55,14 @@ class Judged(Generic[Fact]):
         )
 
 
-def judged(ev: Evaluation, facts: Iterable[Fact]) -> Iterator[Judged[Fact]]:
+def judged[Fact: (Sum, Slot, Comparison)](ev: Evaluation, facts: Iterable[Fact]) -> Iterator[Judged[Fact]]:
     for fact in facts:
         if fact not in ev.memo:
             ev.memo[fact] = list(_judgements(ev, fact))
         yield from ev.memo[fact]
 
 
-def _judgements(ev: Evaluation, fact: Fact) -> Iterator[Judged[Fact]]:
+def _judgements[Fact: (Sum, Slot, Comparison)](ev: Evaluation, fact: Fact) -> Iterator[Judged[Fact]]:
     for formula in () if fact.count.is_mixed else fact.count.formulas:
         for attribution in ev.attributions(formula.source):
             if is_feasible(fact.claims, formula.source, attribution) and _is_understood(formula, attribution):

@@ -1,7 +1,5 @@
 """What a rule returns: a finding that still points into syntax trees."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 

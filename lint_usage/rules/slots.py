@@ -1,7 +1,5 @@
 """Questions about the keys, keywords and attributes that counts are put under."""
 
-from __future__ import annotations
-
 from lint_usage.analysis.counts import CACHE_ROLES, Count
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Slot, Sum

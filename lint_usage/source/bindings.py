@@ -1,7 +1,5 @@
 """Finds, without parsing, the statements of a piece that set each name and those that give its result."""
 
-from __future__ import annotations
-
 import re
 from functools import cache
 

@@ -1,7 +1,5 @@
 """Finds the project around a path, and the source files in it."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator
 

@@ -1,7 +1,5 @@
 """One source file: its bytes, its text, and the way from an offset to a place that users see."""
 
-from __future__ import annotations
-
 import os
 import stat
 from bisect import bisect_right

@@ -4,8 +4,6 @@ A walk never enters an ignored folder, so a line is tested against the entry its
 also test the folders above it, and then disagree with git wherever a `!` line is involved.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Container, Iterator

@@ -1,7 +1,5 @@
 """How a project's files import each other, read from their text."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator

@@ -1,7 +1,5 @@
 """Tells from a statement's text what its value may be made of."""
 
-from __future__ import annotations
-
 import keyword
 import re
 from functools import cache, lru_cache

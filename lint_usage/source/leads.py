@@ -1,7 +1,5 @@
 """Follows names backwards through the text of one piece, to where they are set."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple

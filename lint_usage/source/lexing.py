@@ -1,7 +1,5 @@
 """Just enough of Python's lexical rules to find where a string or a logical line ends, in any version's syntax."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -4,8 +4,6 @@ libcst's parser recurses natively and aborts the process when it runs out of sta
 before the parser sees it.
 """
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from typing import NamedTuple

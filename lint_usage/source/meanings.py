@@ -1,7 +1,5 @@
 """Finds, without parsing, the pieces that a name may refer to."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from functools import cache

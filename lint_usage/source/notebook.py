@@ -1,7 +1,5 @@
 """Reads a Jupyter notebook's code cells as Python, line for line."""
 
-from __future__ import annotations
-
 import json
 import re
 from typing import Any, NamedTuple

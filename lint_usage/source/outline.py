@@ -5,13 +5,11 @@ one above. A cut in the wrong place leaves a piece that does not parse, and `par
 whole tree.
 """
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property, wraps
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from lint_usage.source import lexing
 from lint_usage.source.file import SourceFile
@@ -41,11 +39,9 @@ _DEEPEST_INDENT = 200
 _LONG_GUARD = 5000
 
 Kind = Literal["def", "class", "statement"]
-Subject = TypeVar("Subject", bound="Piece | Outline")
-Result = TypeVar("Result")
 
 
-def remembered(work: Callable[[Subject], Result]) -> Callable[[Subject], Result]:
+def remembered[Subject: Piece | Outline, Result](work: Callable[[Subject], Result]) -> Callable[[Subject], Result]:
     """Keep a function's result on the piece or outline that it is about, so that both are freed together."""
 
     @wraps(work)

@@ -1,7 +1,5 @@
 """Parses one piece at a time with libcst, and works out positions only when asked."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Tells apart the programs of a repository that holds many, such as a folder of samples or notebooks."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable
 from functools import cache

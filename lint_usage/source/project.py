@@ -1,7 +1,5 @@
 """A project's files and their outlines, and what each seems to define."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping

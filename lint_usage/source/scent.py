@@ -4,8 +4,6 @@ Most definitions with a system prompt or tools in them only pass steady values a
 the text is many times cheaper than parsing. It leans towards "yes"; `--no-shortcuts` shows what it would lose.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache

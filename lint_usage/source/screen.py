@@ -1,7 +1,5 @@
 """Finds the pieces that hold a trigger word, so that no others need to be parsed unless a value leads there."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property

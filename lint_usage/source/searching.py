@@ -3,8 +3,6 @@
 StringZilla finds a word about twenty times faster than Python or its regular expressions do.
 """
 
-from __future__ import annotations
-
 import re
 import sys
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """Turns the paths that a run is given into groups of files that share a project and their settings."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,5 @@
 """Facts about a whole project, found by searching its text, and only when a verdict depends on one."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Set

@@ -3,8 +3,6 @@
 What is replaced here behaves as before for any other user of libcst in the process.
 """
 
-from __future__ import annotations
-
 import re
 from abc import ABCMeta
 from contextvars import ContextVar

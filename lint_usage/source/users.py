@@ -1,7 +1,5 @@
 """Which pieces of a project mention a name that another piece defines."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import cache

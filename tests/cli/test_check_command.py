@@ -140,9 +140,7 @@ def test_an_unrelated_file_imports_nothing_heavy(project):
     project.write("app.py", "print(1)\n")
     loaded = modules_loaded_by(*COMMAND[1:], "app.py")
     assert "click" in loaded
-    # On Python 3.10, click itself brings in subprocess.
-    ours = loaded - modules_loaded_by("-c", "import click")
-    assert not ours & {"libcst", "tomllib", "tomli", "json", "subprocess", "difflib"}
+    assert not loaded & {"libcst", "tomllib", "json", "subprocess", "difflib"}
 
 
 def test_the_python_api(project):

@@ -82,11 +82,12 @@ def action(tools):
     """Run the action's script as a runner would, with a `pipx` that starts the copy under test."""
     (tools / "pipx").write_text('#!/bin/sh\nshift 3\nexec "$@"\n')
     (tools / "pipx").chmod(0o755)
-    [step] = ACTION["runs"]["steps"]
+    step = ACTION["runs"]["steps"][-1]
 
     def action(inputs):
         given = {name: about["default"] for name, about in ACTION["inputs"].items()} | inputs
-        variables = {name: given[re.search(r"inputs\.([\w-]+)", value)[1]] for name, value in step["env"].items()}
+        given["python-path"] = sys.executable
+        variables = {name: given[re.search(r"([\w-]+) }}", value)[1]] for name, value in step["env"].items()}
         return run("bash", "-eo", "pipefail", "-c", step["run"], tools=tools, **variables)
 
     return action

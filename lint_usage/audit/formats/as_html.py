@@ -1,7 +1,5 @@
 """`--output-format html`: one file with no script, which asks nothing of the network."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from html import escape
 from importlib.resources import files

@@ -1,7 +1,5 @@
 """`--output-format json`: one object, with nothing cut short but the list of unusable log lines."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from lint_usage.audit.assessment import Assessed, Audit

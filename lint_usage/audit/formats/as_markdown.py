@@ -1,7 +1,5 @@
 """`--output-format markdown`, for an issue or a pull request."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

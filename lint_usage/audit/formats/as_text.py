@@ -1,7 +1,5 @@
 """`--output-format text`."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Iterator
 
@@ -31,7 +29,7 @@ def _lines(block: Block) -> Iterator[str]:
             cells = [list(map(printable, row)) for row in (head, *rows)]
             first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
             for name, *figures in cells:
-                yield "  ".join(["", name.ljust(first), *map(str.rjust, figures, widths)])
+                yield "  ".join(["", name.ljust(first), *map(str.rjust, figures, widths, strict=True)])
         case Entry():
             yield f"  {printable(block.place)} ({block.confidence} confidence)"
             yield _wrapped(block.title, "    ")

@@ -1,7 +1,5 @@
 """What the report says, one module for each section."""
 
-from __future__ import annotations
-
 from lint_usage.audit.assessment import Audit
 from lint_usage.audit.document import Block, Heading
 from lint_usage.audit.sections import coverage, findings, usage, verdict

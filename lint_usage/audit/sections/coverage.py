@@ -1,7 +1,5 @@
 """What was looked at, and what could not be."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 

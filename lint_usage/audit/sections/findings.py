@@ -1,7 +1,5 @@
 """Every finding, by consequence, with those that are wrong today first."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Iterator
 from itertools import groupby

@@ -1,7 +1,5 @@
 """The logged traffic: its split, its cost, and what became of each line."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 
 from lint_usage.audit.assessment import Audit

@@ -1,7 +1,5 @@
 """The first screen: what is wrong, by how much, and where to start."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Adds the cache counts, or the thinking count, to a number that is short of them."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import libcst as cst

@@ -1,7 +1,5 @@
 """Adds the cache counts to a dict literal that keeps only input and output."""
 
-from __future__ import annotations
-
 import libcst as cst
 
 from lint_usage.analysis.evaluator import Evaluation

@@ -1,18 +1,13 @@
 """The code around a problem: each node's parents and text, and edits at the places that libcst gives."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
-from typing import TypeVar
 
 import libcst as cst
 
 from lint_usage.finding import Edit
 from lint_usage.source.outline import Piece
 from lint_usage.source.parsing import Site, tree_of
-
-Node = TypeVar("Node", bound=cst.CSTNode)
 
 _MAX_SCRIPT_SIZE = 100_000
 _LAYOUT = ("whitespace", "par", "bracket", "brace", "comma", "dot", "equal", "semicolon", "lines", "header", "footer")
@@ -22,7 +17,7 @@ class NoFix(Exception):
     """The code has a shape for which no edit is known to be right."""
 
 
-def expect(node: object, kind: type[Node]) -> Node:
+def expect[Node: cst.CSTNode](node: object, kind: type[Node]) -> Node:
     if not isinstance(node, kind):
         raise NoFix
     return node

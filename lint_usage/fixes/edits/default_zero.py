@@ -1,7 +1,5 @@
 """Makes a count that can be None into 0 before it is used in arithmetic."""
 
-from __future__ import annotations
-
 import libcst as cst
 
 from lint_usage.analysis.evaluator import Evaluation

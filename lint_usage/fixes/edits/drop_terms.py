@@ -1,7 +1,5 @@
 """Drops a term that adds or subtracts tokens a second time."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import libcst as cst

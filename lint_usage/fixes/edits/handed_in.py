@@ -1,7 +1,5 @@
 """Counts that were read somewhere else, and reach a sum as plain names, as in `def report(sent, produced, reused)`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import libcst as cst

@@ -1,7 +1,5 @@
 """Adds items to a call, dict or list, laid out like those that it has, and takes them out."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import libcst as cst

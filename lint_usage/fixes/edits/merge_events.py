@@ -1,7 +1,5 @@
 """Makes a stream handler overwrite only the counts that a later event really gives."""
 
-from __future__ import annotations
-
 import re
 
 import libcst as cst

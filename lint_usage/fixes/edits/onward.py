@@ -1,7 +1,5 @@
 """Whether a count can be corrected without making something wrong further on."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """Which edit belongs to which rule."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from lint_usage.analysis.evaluator import Evaluation

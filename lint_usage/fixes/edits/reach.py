@@ -1,7 +1,5 @@
 """Finds where a count stands in a faulty expression, and how the other counts of its object can be had there."""
 
-from __future__ import annotations
-
 from itertools import takewhile
 from typing import NamedTuple
 

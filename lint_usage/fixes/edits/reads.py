@@ -1,7 +1,5 @@
 """How the code reads a usage field, so that another field can be read the same way."""
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple
 
 import libcst as cst

@@ -1,7 +1,5 @@
 """Reads a field under the name that its provider gives it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import libcst as cst

@@ -1,7 +1,5 @@
 """Asks a chat stream for its usage."""
 
-from __future__ import annotations
-
 import libcst as cst
 
 from lint_usage.analysis.evaluator import Evaluation

@@ -1,7 +1,5 @@
 """Small questions about one expression."""
 
-from __future__ import annotations
-
 import libcst as cst
 
 #: A name and the attributes and constant keys after it, as in `("reply", ".usage")`.

@@ -1,7 +1,5 @@
 """Sorts a set or a directory listing where its order is taken."""
 
-from __future__ import annotations
-
 import libcst as cst
 
 from lint_usage.analysis.evaluator import Evaluation

@@ -1,7 +1,5 @@
 """Has a JSON encoder sort its keys."""
 
-from __future__ import annotations
-
 import libcst as cst
 
 from lint_usage.analysis.evaluator import Evaluation

@@ -1,7 +1,5 @@
 """Moves the changing line of a system block into a new block after the breakpoint."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """Whether the keys of a dict, or the items of a set, are certainly strings."""
 
-from __future__ import annotations
-
 import re
 
 import libcst as cst

@@ -1,7 +1,5 @@
 """Adds terms to an expression and takes them out, with its line breaks, comments and precedence respected."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

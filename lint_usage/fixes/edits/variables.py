@@ -3,8 +3,6 @@
 The evaluator tells what a value may be on some path. An edit must hold on every path, and under every caller.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise

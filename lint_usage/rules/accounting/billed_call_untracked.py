@@ -27,8 +27,6 @@ def step(client, history, totals):
 No fix.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from lint_usage.analysis.evaluator import Evaluation

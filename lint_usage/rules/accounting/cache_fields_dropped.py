@@ -38,8 +38,6 @@ def record(ledger, reply: Message) -> None:
 The fix adds the two cache entries to a dict literal. It is never safe, since whatever reads the dict may reject them.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from lint_usage.analysis.attribution import Attribution

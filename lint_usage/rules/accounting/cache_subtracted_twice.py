@@ -28,8 +28,6 @@ def uncached(usage: Usage) -> int:
 The fix drops the subtraction. It is safe when the finding is high confidence and that is a whole term of the sum.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 

@@ -35,8 +35,6 @@ def cost(usage: Usage) -> float:
 No fix: the rates are yours to supply.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import replace

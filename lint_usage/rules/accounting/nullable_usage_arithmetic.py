@@ -33,8 +33,6 @@ The fix wraps the count in `(... or 0)`. It is safe when the count itself, and n
 can be `None`, and it is used in the function that reads it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from lint_usage.analysis.counts import Reading

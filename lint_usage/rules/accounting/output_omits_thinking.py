@@ -29,8 +29,6 @@ The fix adds the thinking count, and is safe under the same conditions as that o
 `google.generativeai`, which has no thinking count: take the total less the prompt.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any

@@ -34,8 +34,6 @@ The fix adds the missing counts, and is safe under the same conditions as that o
 the count would not grow with it, or the project prices the count and keeps no cache reads beside it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from lint_usage.analysis.evaluator import Evaluation

@@ -34,8 +34,6 @@ def prompt_size(messages) -> int:
 The fix drops the extra term. It is safe when the finding is high confidence and that is a whole term of the sum.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace

@@ -35,8 +35,6 @@ The fix adds the missing counts. It is safe when the finding is high confidence,
 object are in scope, and the total is not priced or given the cache again further on.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from lint_usage.analysis.evaluator import Evaluation

@@ -39,8 +39,6 @@ def metered(work, meter):
 No fix.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from lint_usage.analysis.evaluator import Evaluation

@@ -31,8 +31,6 @@ The fix uses the dialect's name. It is safe when there is exactly one counterpar
 `None`.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

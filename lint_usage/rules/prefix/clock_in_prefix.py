@@ -40,8 +40,6 @@ The fix splits the block, so that the changing text follows the breakpoint. It i
 prompt.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from lint_usage.analysis.changes import DAY_OR_COARSER, Cause

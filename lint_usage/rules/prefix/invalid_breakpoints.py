@@ -26,8 +26,6 @@ def mark(messages):
 No fix.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

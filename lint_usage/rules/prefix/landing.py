@@ -1,7 +1,5 @@
 """Where each changing value lands in a request, and what that costs."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from typing import NamedTuple

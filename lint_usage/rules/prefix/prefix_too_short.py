@@ -25,8 +25,6 @@ def ask(client, history):
 No fix.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from lint_usage.analysis.evaluator import Evaluation

@@ -33,8 +33,6 @@ The fix splits the block, so that the changing text follows the breakpoint. It i
 prompt.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from lint_usage.analysis.changes import Cause

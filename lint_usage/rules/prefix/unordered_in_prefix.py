@@ -34,8 +34,6 @@ The fix adds `sorted(...)`. It is safe when the items are certainly strings or p
 of `str.join`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from lint_usage.analysis.changes import Cause

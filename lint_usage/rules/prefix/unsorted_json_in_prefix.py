@@ -33,8 +33,6 @@ The fix adds `sort_keys=True`. It is safe when the keys are strings at every dep
 annotation), since mixed keys would raise. An explicit `sort_keys=False` gets no fix.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import pairwise
 

@@ -1,7 +1,5 @@
 """What the streaming rules share."""
 
-from __future__ import annotations
-
 import os
 
 from lint_usage.analysis.counts import Stream

@@ -36,8 +36,6 @@ def output_tokens(events) -> int:
 The fix turns the sum into a merge. It is never safe, since the variable may also be a total over several streams.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from lint_usage.analysis.counts import Formula, Term

@@ -30,8 +30,6 @@ def gather(events):
 No fix.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from lint_usage.analysis.counts import Reading, Stream

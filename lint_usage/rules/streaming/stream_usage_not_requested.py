@@ -29,8 +29,6 @@ def usage_of(client, messages):
 The fix adds `stream_options`. It is never safe: the extra chunk has no `choices`, and the loop must be ready for that.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from lint_usage.analysis.counts import Reading, Stream

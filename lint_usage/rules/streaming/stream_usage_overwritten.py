@@ -39,8 +39,6 @@ The fix guards the field or adds `exclude_none=True`, which is safe when the tar
 Merging a whole object field by field is unsafe.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from lint_usage.analysis.counts import Reading, Stream

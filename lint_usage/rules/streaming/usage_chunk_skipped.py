@@ -29,8 +29,6 @@ def relay(chunks):
 No fix.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from lint_usage.analysis.counts import Stream
