@@ -1,6 +1,7 @@
 """What each expression evaluates to."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import libcst as cst
@@ -207,11 +208,14 @@ def _worth_reading[Element: cst.BaseElement | cst.BaseDictElement](elements: Seq
     return [*elements[:_MAX_ELEMENTS], *(e for e in elements[_MAX_ELEMENTS:] if not isinstance(e.value, _DATA))]
 
 
+def _unpacked(m: Machine, node: cst.BaseExpression) -> tuple[Value, ...]:
+    return walked(m.eval(node.value), m.site(node)) if type(node) is cst.StarredElement else (m.eval(node),)
+
+
 def _sequence(m: Machine, node: cst.List | cst.Tuple | cst.Set) -> Value:
     found: list[Value] = []
     for element in _worth_reading(node.elements):
-        value = m.eval(element.value)
-        found += walked(value, m.site(element)) if type(element) is cst.StarredElement else (value,)
+        found += _unpacked(m, element) if type(element) is cst.StarredElement else (m.eval(element.value),)
     found += [Spread(UNKNOWN)] * (len(node.elements) > _MAX_ELEMENTS)
     if m.counting and len(found) == 2 and count_in(found[1]) and isinstance(key := key_of(m, found[0]), str):
         # A pair of a key and its value, as telemetry code yields them.
@@ -230,13 +234,17 @@ def _put(m: Machine, record: Record, key: cst.BaseExpression, value: cst.BaseExp
     access.store(m, record, name if isinstance(name, str) else ANY_KEY, m.eval(value), m.site(value))
 
 
+def _put_all(m: Machine, record: Record, mapping: cst.BaseExpression) -> None:
+    access.merge(m, record, constant(m, m.eval(mapping)), m.site(mapping), record.site)
+
+
 def _dict(m: Machine, node: cst.Dict) -> Value:
     record = Record(m.site(node))
     for element in _worth_reading(node.elements):
         if isinstance(element, cst.DictElement):
             _put(m, record, element.key, element.value)
         else:
-            access.merge(m, record, constant(m, m.eval(element.value)), m.site(element.value), m.site(node))
+            _put_all(m, record, element.value)
     record.rest += (UNKNOWN,) * (len(node.elements) > _MAX_ELEMENTS)
     return record
 
@@ -259,17 +267,33 @@ def _comprehend(m: Machine, clause: cst.CompFor, produce: Callable[[], None]) ->
     run_loop(m, m.eval(clause.iter), site, turn)
 
 
-def _comprehension(m: Machine, node: cst.ListComp | cst.SetComp | cst.GeneratorExp | cst.DictComp) -> Value:
-    outer, site = m.frame.scope, m.site(node)
+def _list_comprehension(m: Machine, node: cst.ListComp | cst.SetComp | cst.GeneratorExp) -> Value:
+    with _own_scope(m):
+        items = Items((), m.site(node), isinstance(node, cst.SetComp))
+        _comprehend(m, node.for_in, lambda: extend(m, items, _unpacked(m, node.elt)))
+    return items if items.is_set else _listed(m, items)
+
+
+def _dict_comprehension(m: Machine, node: cst.DictComp | cst.StarredDictComp) -> Value:
+    def put() -> None:
+        if isinstance(node, cst.DictComp):
+            _put(m, record, node.key, node.value)
+        else:
+            access.note_order(m, record)
+            _put_all(m, record, node.value)
+
+    with _own_scope(m):
+        record = Record(m.site(node))
+        _comprehend(m, node.for_in, put)
+    return record
+
+
+@contextmanager
+def _own_scope(m: Machine) -> Iterator[None]:
+    outer = m.frame.scope
     m.frame.scope = Scope(outer)
     try:
-        if isinstance(node, cst.DictComp):
-            record = Record(site)
-            _comprehend(m, node.for_in, lambda: _put(m, record, node.key, node.value))
-            return record
-        items = Items((), site, isinstance(node, cst.SetComp))
-        _comprehend(m, node.for_in, lambda: extend(m, items, (m.eval(node.elt),)))
-        return items if items.is_set else _listed(m, items)
+        yield
     finally:
         m.frame.scope = outer
 
@@ -314,10 +338,11 @@ EXPRESSIONS: dict[type, Callable[[Machine, Any], Value]] = {
     cst.Tuple: _sequence,
     cst.Set: _sequence,
     cst.Dict: _dict,
-    cst.ListComp: _comprehension,
-    cst.SetComp: _comprehension,
-    cst.GeneratorExp: _comprehension,
-    cst.DictComp: _comprehension,
+    cst.ListComp: _list_comprehension,
+    cst.SetComp: _list_comprehension,
+    cst.GeneratorExp: _list_comprehension,
+    cst.DictComp: _dict_comprehension,
+    cst.StarredDictComp: _dict_comprehension,
     cst.Yield: _yield,
     cst.Lambda: _lambda,
 }

@@ -240,7 +240,8 @@ _FUNCTIONS: dict[str, Callable[[Machine, Arguments], Value | None]] = {
     **dict.fromkeys(("int", "float", "round", "abs", "decimal.Decimal", "math.ceil", "math.floor"), numeric),
     **dict.fromkeys(("str", "repr"), _str),
     **dict.fromkeys(("list", "tuple"), as_list),
-    **dict.fromkeys(("dict", "collections.Counter", "collections.OrderedDict", "types.MappingProxyType"), as_dict),
+    **dict.fromkeys(("dict", "frozendict", "types.MappingProxyType"), as_dict),
+    **dict.fromkeys(("collections.Counter", "collections.OrderedDict"), as_dict),
     **dict.fromkeys(("callable", "any", "all"), lambda m, args: UNKNOWN),
     **dict.fromkeys(changing.JSON_DECODERS, decode_json),
     **dict.fromkeys(

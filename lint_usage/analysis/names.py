@@ -16,7 +16,7 @@ from lint_usage.source.outline import Outline, Piece, remembered, word_offsets
 from lint_usage.source.parsing import Site, tree_of
 
 _BINDS = re.compile(r"\s*(?::[^=\n]+|(?:\s*,\s*\w+)+\s*|\[[^\n=]*\]\s*)?[+|]?=(?!=)|\.(?:append|extend|update|add)\(")
-_IMPORT = re.compile(r"^[ \t\f]*(?:from[\w.\s\\]+?)?\bimport\b", re.MULTILINE)
+_IMPORT = re.compile(r"^[ \t\f]*(?:lazy +)?(?:from[\w.\s\\]+?)?\bimport\b", re.MULTILINE)
 _STAR_IMPORT = re.compile(r"from [\w.]+ import \*")
 _DISPLAY = re.compile(r"(_*[A-Z][A-Z0-9_]*)(?::[^=]+)? = [\[{]\n")
 _PROSE = re.compile(r"""["'](?:""|(?:[\w,.]+ ){6})""")
@@ -25,7 +25,8 @@ _LONG_TABLE = 2500
 _LONG_BLOCK = 5000
 _MAX_BINDINGS = 8
 _LONGEST_TARGETS = 300
-_BUILTINS = frozenset(dir(builtins))
+#: The code may be for a newer Python than the one that runs us.
+_BUILTINS = frozenset({*dir(builtins), "frozendict"})
 
 
 def external(qualified: str, site: Site | None = None) -> Object:
@@ -174,7 +175,7 @@ def _find(m: Machine, importer: Piece, dotted: str, level: int = 0) -> Module | 
     return Module(found) if found and (level or found != path) else None
 
 
-def run_import(m: Machine, node: cst.Import) -> None:
+def run_import(m: Machine, node: cst.Import | cst.LazyImport) -> None:
     for alias in node.names:
         dotted = _dotted(alias.name)
         name = _dotted(alias.asname.name) if alias.asname else dotted.partition(".")[0]
@@ -184,7 +185,7 @@ def run_import(m: Machine, node: cst.Import) -> None:
         bind(m, name, (in_project and _find(m, m.frame.piece, meant)) or external(meant))
 
 
-def run_import_from(m: Machine, node: cst.ImportFrom) -> None:
+def run_import_from(m: Machine, node: cst.ImportFrom | cst.LazyImportFrom) -> None:
     dotted = _dotted(node.module)
     module = _find(m, m.frame.piece, dotted, len(node.relative))
     if isinstance(node.names, cst.ImportStar):

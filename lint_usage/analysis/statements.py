@@ -281,4 +281,6 @@ STATEMENTS: dict[type, Callable[[Machine, Any], None]] = {
     cst.Del: _delete,
     cst.Import: run_import,
     cst.ImportFrom: run_import_from,
+    cst.LazyImport: run_import,
+    cst.LazyImportFrom: run_import_from,
 }

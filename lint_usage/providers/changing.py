@@ -31,7 +31,7 @@ TEMPLATE_CLOCK = re.compile(
 #: The fields of the formats that arrow and pendulum take, as `strftime` has them.
 FORMAT_TOKENS = {"s": "%S", "m": "%M", "h": "%I", "H": "%H", "D": "%d", "d": "%a", "M": "%m", "Y": "%Y"}
 
-RANDOM_CALLS = frozenset({"uuid.uuid1", "uuid.uuid4", "uuid.uuid7", "os.urandom", "id"})
+RANDOM_CALLS = frozenset({"uuid.uuid1", "uuid.uuid4", "uuid.uuid6", "uuid.uuid7", "os.urandom", "id"})
 RANDOM_MODULES = ("random", "secrets", "numpy.random")
 #: Given an argument, these make nothing random.
 NOT_RANDOM = frozenset({"seed", "Random", "default_rng", "RandomState", "compare_digest"})
@@ -59,7 +59,7 @@ FIXED_ORDER = re.compile(
 
 #: Types whose JSON has no keys.
 KEYLESS_TYPES = frozenset({"str", "int", "float", "bool", "None"})
-MAPPING_TYPES = frozenset({"dict", "Dict", "Mapping"})
+MAPPING_TYPES = frozenset({"dict", "frozendict", "Dict", "Mapping"})
 WRAPPING_TYPES = frozenset({"list", "List", "tuple", "Sequence", "Optional"})
 
 REQUEST_VALUE = re.compile(r"(?:^|[_-])(?:request|req|trace|correlation|span)[_-]?id$", re.IGNORECASE)

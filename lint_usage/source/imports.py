@@ -9,7 +9,7 @@ from lint_usage.providers.dialects import COMMON_MODULE_NAMES, is_within
 from lint_usage.source.searching import Search
 
 _FROM_IMPORT = Search("from ", r"[\s\\]*([\w.]+)[\s\\]+import[ \t]*(\([^)]*\)|(?:.*\\\r?\n)*.*)")
-_PLAIN_IMPORT = Search("import ", r"(?<![\w.] import )([\w.]+(?: as \w+)?(?:, ?[\w.]+)*)")
+_PLAIN_IMPORT = Search("import ", r"(?:(?<![\w.] import )|(?<=\blazy import ))([\w.]+(?: as \w+)?(?:, ?[\w.]+)*)")
 _TAKEN = re.compile(r"#.*|(\w+)(?:\s+as\s+(\w+))?")
 
 

@@ -27,7 +27,8 @@ _BRANCHING = re.compile(r"\s*(?:if|try)\b")
 _INNER_DEFINITION = re.compile(r"\n\f?[ \t]+(?:async[\s\\]+)?(?:def|class)[\s\\]+\w")
 _BODY_INDENT = re.compile(r"[ \t]*(?:#.*)?\n(?:[ \t\f]*(?:#.*)?\n)*(?P<line>\f?(?P<indent>[ \t]+))[^\s#]")
 _ONLY_IMPORT = re.compile(
-    r"\s*(?:from|import)\b(?:[^(;#\n\\]|\\\n)*(?:\((?:[^)#]|#.*\n)*\)[ \t]*)?(?:#.*)?(?:\n[ \t\f]*(?:#.*)?)*"
+    r"\s*(?:lazy +)?(?:from|import)\b(?:[^(;#\n\\]|\\\n)*"
+    r"(?:\((?:[^)#]|#.*\n)*\)[ \t]*)?(?:#.*)?(?:\n[ \t\f]*(?:#.*)?)*"
 )
 _WORD = re.compile(r"\w+")
 _LAST_WORD = re.compile(r"\w+\Z")

@@ -35,7 +35,7 @@ def _importing(modules: Set[str]) -> _Searches:
     taken = "|".join(re.escape(module).replace(r"\.", " import ") for module in sorted(modules) if "." in module)
     return (
         Search("from ", rf"(?<!# from )(?:(?:{names})(?:\.[\w.]+)? import|{taken or '(?!)'})\b"),
-        Search("import ", rf"(?<![\w#] import )(?:[\w.]+, ?)*(?:{names})\b"),
+        Search("import ", rf"(?:(?<![\w#] import )|(?<=\blazy import ))(?:[\w.]+, ?)*(?:{names})\b"),
     )
 
 
