@@ -6,7 +6,7 @@ from functools import cache, partial
 from lint_usage.analysis import classes, usage
 from lint_usage.analysis.changes import Changing, member_of_clock, transformed
 from lint_usage.analysis.counts import Count
-from lint_usage.analysis.facts import Marker, Slot
+from lint_usage.analysis.facts import Marker, Slot, Unmark
 from lint_usage.analysis.joins import count_in, each, join, present
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import external, module_member
@@ -248,6 +248,14 @@ def store(m: Machine, owner: Value, key: str, value: Value, site: Site, whole: S
             usage.escape(m, site, "kept", _shared_with(one, value))
 
 
+def remove(m: Machine, owner: Value, key: str, site: Site) -> None:
+    """`del owner[key]`. Which marker goes is seldom clear, so the rules are only told that one does."""
+    if key in caching.MARKER_KEYS:
+        m.emit(Unmark(site))
+    elif isinstance(owner, Record) and key in owner.fields:
+        m.write(owner, key, MISSING)
+
+
 def note_order(m: Machine, mapping: Mutable) -> None:
     """A dict that gains unknown keys in a loop has them in the loop's order."""
     if isinstance(mapping, Record) and (notes := loop_notes(m, mapping)):
@@ -281,8 +289,15 @@ def note_entry(m: Machine, owner: Mutable, key: str, value: Value, site: Site) -
         m.candidates.append(("message", owner, site))
     elif key in caching.SCHEMA_KEYS:
         m.candidates.append(("schema", owner, site))
-    elif "sys" in key and names_system_prompt(key):
+    elif ("sys" in key and names_system_prompt(key)) or (key == "content" and _is_system_message(m, owner)):
         m.candidates.append(("system", value, site))
+
+
+def _is_system_message(m: Machine, message: Mutable) -> bool:
+    """The path in hand has tested its role."""
+    role = message.children.get("role") if isinstance(message, Object) else None
+    tests = (claim for claim in m.claims if claim.subject is role and claim.kind == "equals" and claim.holds)
+    return role is not None and any(label(claim.other) in caching.SYSTEM_ROLES for claim in tests)
 
 
 def _where_chosen(m: Machine, key: str, count: Count, site: Site) -> Site:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from lint_usage.analysis import access, counts, usage
-from lint_usage.analysis.changes import Cause, Changing, text, transformed
+from lint_usage.analysis.changes import Cause, Changing, is_changing, text, transformed
 from lint_usage.analysis.counts import Count, Rate
 from lint_usage.analysis.facts import Comparison, Sum
 from lint_usage.analysis.joins import count_in, join, present
@@ -15,6 +15,7 @@ from lint_usage.analysis.sequences import elements, walked
 from lint_usage.analysis.values import (
     MISSING,
     NOTHING,
+    RESULT,
     UNKNOWN,
     Const,
     Items,
@@ -74,15 +75,21 @@ def add(m: Machine, operands: list[Operand], site: Site, target: str = "") -> Va
         return _add_constants(operands, site)
     if any(is_string(one) for value in values for one in options(value)):
         return text(tuple(values), site)
-    if sequence := _first(operands, Items):
-        if sequence.is_set:
-            return Items((*elements(m, values[0]), Spread(UNKNOWN)), site, is_set=True)
+    sequence = _first(operands, Items)
+    if (sequence and sequence.is_set) or any(map(_is_key_view, values)):
+        return Items((*elements(m, values[0]), Spread(UNKNOWN)), site, is_set=True)
+    if sequence:
         return Items(tuple(element for operand in operands for element in walked(operand.value, site)), site)
     if changing := _first(operands, Changing):
         return text(tuple(values), site) if _is_textual(changing) else changing
     if m.streamed and _first(operands, (Record, Object)) and (merged := _add_fieldwise(m, operands, site)):
         return merged
     return _add_lazily(m, operands, site)
+
+
+def _is_key_view(value: Value) -> bool:
+    """An operator on `mapping.keys()` gives a set."""
+    return isinstance(value, Object) and value.name == RESULT and label(value.parent or UNKNOWN) == "keys"
 
 
 def _is_textual(changing: Changing) -> bool:
@@ -201,6 +208,8 @@ def multiply(m: Machine, symbol: str, left: Operand, right: Operand, site: Site)
         return _multiply_count(m, symbol, left, right, site)
     first, second = constant(m, left.value), constant(m, right.value)
     factor = number(second)
+    if symbol == "/" and is_changing(second) and (not isinstance(second, Changing) or _is_textual(second)):
+        return text((first, second), site)  # A path.
     if symbol == "*" and isinstance(first, Loose) and not first.value and not first.loop and not is_string(first):
         return Loose(0)  # A count that a record leaves at its default adds nothing.
     if isinstance(first, Changing):
@@ -246,8 +255,10 @@ def union(m: Machine, left: Value, right: Value, site: Site, merges: bool) -> Va
     """`|`, `&` and `^`, on sets and dicts."""
     left, right = constant(m, left), constant(m, right)
     both = (*options(left), *options(right))
-    if any(isinstance(one, Items) and one.is_set for one in both):
+    if any((isinstance(one, Items) and one.is_set) or _is_key_view(one) for one in both):
         return Items((*elements(m, left), *elements(m, right), Spread(UNKNOWN)), site, is_set=True)
+    if isinstance(left, Changing) and left.cause is Cause.RANDOM:
+        return left
     if merges and isinstance(left, Object) and any("PromptTemplate" in step for step in left.steps()):
         return left  # A LangChain chain takes what its template does.
     if not merges or not any(

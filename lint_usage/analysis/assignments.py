@@ -26,7 +26,11 @@ from lint_usage.analysis.values import (
     known,
     options,
 )
+from lint_usage.providers.caching import TOOL_TYPE
 from lint_usage.source.parsing import Site
+
+#: An object, and the key in it if that is known.
+type _Place = tuple[Value, str | int | None]
 
 SYMBOLS: dict[type, str] = {
     cst.Multiply: "*",
@@ -55,7 +59,7 @@ def subscript_key(m: Machine, node: cst.Subscript) -> str | int | None:
     return key_of(m, m.eval(index.value)) if len(node.slice) == 1 and isinstance(index, cst.Index) else None
 
 
-def _place(m: Machine, target: cst.Attribute | cst.Subscript) -> tuple[Value, str | int | None]:
+def _place(m: Machine, target: cst.Attribute | cst.Subscript) -> _Place:
     owner = m.eval(target.value)
     return owner, target.attr.value if isinstance(target, cst.Attribute) else subscript_key(m, target)
 
@@ -65,7 +69,7 @@ def assign(m: Machine, target: cst.BaseExpression, value: Value, site: Site, who
     if isinstance(target, cst.Name):
         _assign_name(m, target.value, value, site, whole)
     elif isinstance(target, (cst.Attribute, cst.Subscript)):
-        _store(m, *_place(m, target), value, site, whole)
+        _store(m, target, _place(m, target), value, site, whole)
     elif isinstance(target, (cst.Tuple, cst.List)):
         starred = False
         for index, element in enumerate(target.elements):
@@ -92,9 +96,15 @@ def _assign_name(m: Machine, name: str, value: Value, site: Site, whole: Site | 
         usage.escape(m, site, "kept", value)
     elif not m.frame.name and not m.muted and access.names_system_prompt(name):
         m.candidates.append(("system", value, site))
+    elif name == "description" and not m.frame.name and not m.muted and (cls := m.frame.piece.owner):
+        m.candidates += [("tools", value, site)] * any(map(TOOL_TYPE.search, cls.base_names))
 
 
-def _store(m: Machine, owner: Value, key: str | int | None, value: Value, site: Site, whole: Site | None) -> None:
+def _store(m: Machine, target: cst.BaseExpression, place: _Place, value: Value, site: Site, whole: Site | None) -> None:
+    owner, key = place
+    if key is None and m.counting and count_in(value):
+        # Which entry `totals[user]` is cannot be told, but the same words mean it again.
+        m.write(m.frame.scope, repr(_spelling(target)), value)
     for one in options(owner):
         if not isinstance(one, Items):
             access.store(m, one, key if isinstance(key, str) else ANY_KEY, value, site, whole)
@@ -133,7 +143,9 @@ def _spelling(node: cst.BaseExpression) -> object:
         return _spelling(node.value), node.attr.value
     if isinstance(node, cst.Subscript) and isinstance(index := node.slice[0].slice, cst.Index):
         return _spelling(node.value), _spelling(index.value)
-    return node.value if isinstance(node, (cst.Name, cst.SimpleString)) else node
+    if isinstance(node, cst.Call):
+        return _spelling(node.func), *(_spelling(argument.value) for argument in node.args)
+    return node.value if isinstance(node, (cst.Name, cst.SimpleString, cst.Integer)) else id(node)
 
 
 def run_assign(m: Machine, node: cst.Assign) -> None:
@@ -163,6 +175,9 @@ def _is_given(call: cst.BaseExpression, target: cst.BaseExpression) -> bool:
 
 
 def _accumulate(m: Machine, operands: list[Operand], target: cst.BaseExpression, site: Site) -> Value:
+    is_entry = m.counting and isinstance(target, cst.Subscript)
+    if is_entry and (earlier := m.frame.scope.fields.get(repr(_spelling(target)))):
+        operands = [one._replace(value=earlier) if one.accumulates else one for one in operands]
     result = arithmetic.add(m, operands, site, _name_of(target))
     name = target.value if isinstance(target, cst.Name) else None
     loops = [loop for loop in m.loops if not loop.unrolled and (name is None or name in loop.outer_names)]
@@ -200,7 +215,7 @@ def run_augmented(m: Machine, node: cst.AugAssign) -> None:
     else:
         value = arithmetic.union(m, old, new.value, site, isinstance(node.operator, cst.BitOrAssign))
     if isinstance(target, (cst.Attribute, cst.Subscript)):
-        _store(m, owner, key, value, site, site)
+        _store(m, target, (owner, key), value, site, site)
     else:
         assign(m, target, value, site, site)
 

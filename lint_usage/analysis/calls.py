@@ -14,6 +14,7 @@ from lint_usage.analysis.values import (
     RESULT,
     UNKNOWN,
     Class,
+    Const,
     Function,
     Module,
     Object,
@@ -24,11 +25,15 @@ from lint_usage.analysis.values import (
     label,
 )
 from lint_usage.providers import sinks
+from lint_usage.providers.dialects import ROLES
 from lint_usage.source.outline import Piece
+from lint_usage.source.parsing import Site
 
 _MAX_DEFERRED_DEPTH = 5
 #: With these a library's model keeps whatever it is given, whichever type it declares.
 _UNCHECKED_CONSTRUCTORS = ("construct", "model_construct")
+#: With these a pydantic model is filled from a dict or an object.
+_VALIDATORS = ("model_validate", "parse_obj")
 #: Functions that call their first argument with the others.
 _CALLERS = frozenset(
     {"to_thread", "partial", "submit", "run_sync", "run_in_threadpool", "retry", "call", "sync_to_async"}
@@ -57,6 +62,10 @@ def _call_member(m: Machine, owner: Value, name: str, args: Arguments) -> Value:
             return each(found_owner, lambda one: _call_member(m, one, name, args))
         if owner.cls and (found := classes.called_method(m, owner.cls.piece, name)) and not classes.is_property(found):
             return call_value(m, Function(found, receiver=owner) if found.kind == "def" else Class(found), args)
+    if name in _VALIDATORS and isinstance(owner, Class) and following.carries_counts(m, args):
+        fields = Arguments(args.site)
+        fields.spreads.append(args.at(0))
+        return _construct(m, owner, fields)
     if not _is_namespace(owner, name) and (result := methods.call_method(m, owner, name, args)) is not None:
         return result
     callee = present(access.member(m, owner, name, args.site), UNKNOWN)
@@ -159,6 +168,7 @@ def _construct(m: Machine, cls: Class, args: Arguments) -> Value:
             access.store(m, instance, field, value, args.sites.get(index, args.site))
         if any(map(count_in, instance.fields.values())):
             m.emit(Copy(cls, instance, tuple(declared), args.site))
+        _fill_rest(m, cls, instance, [field for field in declared if field not in instance.fields], args.site)
         if finisher := classes.method(m, cls.piece, "__post_init__"):
             functions.invoke(m, Function(finisher, receiver=instance), [])
         return instance
@@ -173,6 +183,18 @@ def _construct(m: Machine, cls: Class, args: Arguments) -> Value:
     else:
         instance.pending += (m.lazy(RESULT, lambda: build() and UNKNOWN),)
     return instance
+
+
+def _fill_rest(m: Machine, cls: Class, instance: Object, fields: list[str], site: Site) -> None:
+    """The counts in a usage that was unpacked into a record, or else the defaults that say what its counts hold."""
+    if any(isinstance(rest, Object) and usage.is_usage(rest) for rest in instance.rest):
+        for field in filter(ROLES.__contains__, fields):
+            m.write(instance, field, access.member(m, instance, field, site, "key"))
+    elif not instance.rest and any(map(count_in, instance.fields.values())):
+        for field in fields:
+            default = classes.declared_value(m, cls.piece, field)
+            if isinstance(default, Const) and isinstance(default.value, (bool, str)):
+                m.write(instance, field, default)
 
 
 def _keeps_keywords(m: Machine, initialiser: Piece) -> bool:
@@ -237,6 +259,7 @@ def _call_unknown(m: Machine, callee: Object, args: Arguments) -> Value:
         callee.parent.cls, callee.parent.is_guessed = Class(wanted[0].owner or wanted[0]), True
         return _call_function(m, Function(wanted[0], receiver=callee.parent), args)
     requests.note_prompts(m, callee.name, args, in_project=False)
+    requests.note_tools(m, callee, args)
     if callee.name.lstrip("_")[:1].isupper():
         result = _instance(m, callee, args)
         result.built = not args.spreads

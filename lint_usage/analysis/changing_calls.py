@@ -3,7 +3,7 @@
 import re
 
 from lint_usage.analysis import usage
-from lint_usage.analysis.arguments import Arguments
+from lint_usage.analysis.arguments import Arguments, keyword
 from lint_usage.analysis.changes import Cause, Changing, clock, method_result, text
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import constant
@@ -46,14 +46,15 @@ def decode_json(m: Machine, args: Arguments) -> Value:
 
 
 def encode_json(m: Machine, name: str, args: Arguments) -> Value:
-    option = args.keywords.get(changing.JSON_ENCODERS[name], MISSING)
+    args.spreads[:] = (constant(m, spread) for spread in args.spreads)
+    option = keyword(m, args, changing.JSON_ENCODERS[name])
     is_sorted = option is not MISSING and not (isinstance(option, Const) and not option.value)
     if name == "orjson.dumps":
-        is_sorted = "SORT_KEYS" in args.site.code
+        is_sorted &= "SORT_KEYS" in (args.site.code if "OPT_" in args.site.code else args.site.piece.file.text)
     subject = args.at(0)
     # The order of the keys is judged once, as this call's fault, and not again in what is encoded.
     parts: tuple[Value, ...] = (Sorted(subject),)
-    if not is_sorted and not args.spreads and not _is_last_resort(m, subject):
+    if not is_sorted and not _is_last_resort(m, subject):
         parts += (Changing(Cause.JSON, args.site, "JSON", m.frame.once, subject=subject),)
     encoded = m.lazy("dumps", lambda: text(parts, None), site=args.site)
     encoded.payload, encoded.arguments = subject, (subject,)

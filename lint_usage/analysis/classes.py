@@ -91,7 +91,7 @@ def called_method(m: Machine, piece: Piece, name: str) -> Piece | None:
                 return wanted
     own = method(m, piece, name)
     hooks = m.project.users.overrides(own) if own and m.prompting else ()
-    return next(filter(m.screen.scent.gives_change, hooks), own)
+    return next(filter(m.screen.scent.gives_change, (own, *hooks)), own) if own and hooks else own
 
 
 def _stands_for(m: Machine, declared: Piece, cls: Piece) -> bool:

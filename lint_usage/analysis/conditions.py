@@ -15,6 +15,7 @@ from lint_usage.analysis.sequences import exact_elements
 from lint_usage.analysis.values import (
     ABSENT,
     MISSING,
+    NONE,
     NOTHING,
     UNKNOWN,
     Claim,
@@ -222,7 +223,8 @@ def _event_test(m: Machine, subject: Object, wanted: streams.Event | None) -> Co
 def _contains(m: Machine, container: Value, wanted: Value) -> Condition:
     container, wanted = constant(m, container), known(wanted)
     choices = exact_elements(container) if isinstance(container, Items) else None
-    if choices and len(choices) <= 12 and all(isinstance(choice, (Const, Object)) for choice in choices):
+    is_short = choices and len(choices) <= 12
+    if choices and is_short and (wanted is NONE or all(isinstance(choice, (Const, Object)) for choice in choices)):
         return any_of([equals(m, wanted, choice) for choice in choices])
     if isinstance(wanted, Const) and isinstance(wanted.value, str):
         return has(m, container, wanted.value, "has key")

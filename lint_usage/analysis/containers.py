@@ -17,6 +17,7 @@ from lint_usage.analysis.values import (
     NONE,
     RESULT,
     RUN,
+    UNKNOWN,
     Function,
     Items,
     Mutable,
@@ -27,6 +28,7 @@ from lint_usage.analysis.values import (
     Spread,
     Value,
     known,
+    label,
 )
 
 
@@ -85,6 +87,14 @@ def as_dict(m: Machine, args: Arguments) -> Value:
         if notes := order_notes(first):
             record.fields[RUN] = Run(notes)
     put_keywords(m, args, record)
+    return record
+
+
+def with_default(m: Machine, args: Arguments) -> Value | None:
+    if label(args.at(0)) != "set":
+        return None
+    record = Record(args.site)
+    record.fields[ANY_KEY] = Items((Spread(UNKNOWN),), args.site, is_set=True)
     return record
 
 

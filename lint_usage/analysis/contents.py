@@ -11,7 +11,7 @@ from lint_usage.analysis import access, classes
 from lint_usage.analysis.changes import Cause, Changing, clock, method_result, transformed
 from lint_usage.analysis.facts import Block, Change
 from lint_usage.analysis.machine import Machine
-from lint_usage.analysis.sequences import disorder
+from lint_usage.analysis.sequences import disorder, order_notes
 from lint_usage.analysis.values import (
     ANY_KEY,
     RESULT,
@@ -231,9 +231,7 @@ def _key_order_varies(m: Machine, subject: Value, site: Site, depth: int = 0) ->
             if any(found.cause is not Cause.USER for found, _ in disorder(m, value, site)):
                 return True
             notes = value.fields.get(RUN)
-            walked = (
-                [note.source for note in notes.elements if isinstance(note, OrderOf)] if isinstance(notes, Run) else []
-            )
+            walked = [note.source for note in order_notes(notes or Run()) if not _is_in_order(m.force(note.source))]
             # An unknown value under a literal key is far more often a string than another dict.
             nested = [inner for _, inner in value.entries() if _is_container(known(inner))]
             inner_values = [*walked, *value.rest, *nested]
@@ -249,6 +247,10 @@ def _key_order_varies(m: Machine, subject: Value, site: Site, depth: int = 0) ->
             continue
         verdicts += (_key_order_varies(m, inner, site, depth + 1) for inner in inner_values)
     return True if True in verdicts else None if None in verdicts else False
+
+
+def _is_in_order(sequence: Value) -> bool:
+    return isinstance(sequence, Items) and not order_notes(sequence)
 
 
 def _is_container(value: Value) -> bool:

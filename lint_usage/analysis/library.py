@@ -21,6 +21,7 @@ from lint_usage.analysis.containers import (
     from_keys,
     gathered,
     mapped,
+    with_default,
     zipped,
 )
 from lint_usage.analysis.counts import CACHE_ROLES, Count
@@ -30,6 +31,7 @@ from lint_usage.analysis.names import constant
 from lint_usage.analysis.numbers import extreme, least, numeric, summed
 from lint_usage.analysis.sequences import (
     any_element,
+    exact_elements,
     in_fixed_order,
 )
 from lint_usage.analysis.values import (
@@ -194,6 +196,16 @@ def _field(m: Machine, args: Arguments) -> Value | None:
     return made if made and is_changing(made) else None
 
 
+def _all(m: Machine, args: Arguments) -> Value:
+    for value in exact_elements(args.at(0)) or ():
+        usage.note_tested(value)
+    return UNKNOWN
+
+
+def _path(m: Machine, args: Arguments) -> Value | None:
+    return text(args.values, args.site) if any(map(is_changing, args.values)) else None
+
+
 def _first(m: Machine, args: Arguments) -> Value:
     return args.at(0)
 
@@ -242,7 +254,10 @@ _FUNCTIONS: dict[str, Callable[[Machine, Arguments], Value | None]] = {
     **dict.fromkeys(("list", "tuple"), as_list),
     **dict.fromkeys(("dict", "frozendict", "types.MappingProxyType"), as_dict),
     **dict.fromkeys(("collections.Counter", "collections.OrderedDict"), as_dict),
-    **dict.fromkeys(("callable", "any", "all"), lambda m, args: UNKNOWN),
+    "all": _all,
+    **dict.fromkeys(("callable", "any"), lambda m, args: UNKNOWN),
+    **dict.fromkeys(("os.path.join", "pathlib.Path"), _path),
+    "collections.defaultdict": with_default,
     **dict.fromkeys(changing.JSON_DECODERS, decode_json),
     **dict.fromkeys(
         [

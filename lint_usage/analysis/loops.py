@@ -12,6 +12,7 @@ from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import constant
 from lint_usage.analysis.sequences import any_element, elements, exact_elements
 from lint_usage.analysis.values import (
+    ABSENT,
     ANY_KEY,
     UNKNOWN,
     Const,
@@ -85,6 +86,8 @@ def _within(m: Machine, loop: Loop, work: Callable[[], None]) -> None:
 def run_loop(m: Machine, iterable: Value, site: Site, turn: Turn, body: Sequence[cst.CSTNode] = ()) -> None:
     """Run `turn` for the items of `iterable`. `body` holds its statements, if it has any."""
     iterable = _one_stream(constant(m, iterable))
+    if iterable is ABSENT:
+        return
     inner = constant(m, iterable.inner or UNKNOWN) if isinstance(iterable, Counted) else iterable
     loop = Loop(site, inner, m.frame, tick(), len(m.claims), frozenset(m.frame.scope.fields))
 

@@ -10,7 +10,6 @@ from lint_usage.analysis.assignments import key_of
 from lint_usage.analysis.changes import Changing, is_changing, method_result, text
 from lint_usage.analysis.changing_calls import listing
 from lint_usage.analysis.containers import copied
-from lint_usage.analysis.facts import Unmark
 from lint_usage.analysis.joins import count_in, each, present
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import constant
@@ -46,7 +45,7 @@ from lint_usage.analysis.values import (
     known,
 )
 from lint_usage.providers import changing
-from lint_usage.providers.caching import BLOCK_KEYS, MARKER_KEYS, TOOL_KEYS
+from lint_usage.providers.caching import BLOCK_KEYS, TOOL_KEYS
 
 Method = Callable[[Machine, Value, Arguments], Value | None]
 
@@ -83,11 +82,8 @@ def _pop(m: Machine, owner: Value, args: Arguments) -> Value | None:
     key = key_of(m, args.at(0))
     if not isinstance(key, str):
         return any_element(m, owner) if isinstance(owner, Items) else None
-    if key in MARKER_KEYS:
-        m.emit(Unmark(args.site))
     value = library.looked_up(m, owner, args, "get")
-    if isinstance(owner, Record) and key in owner.fields and key not in MARKER_KEYS:
-        m.write(owner, key, MISSING)
+    access.remove(m, owner, key, args.site)
     return value
 
 

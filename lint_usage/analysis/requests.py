@@ -199,6 +199,16 @@ def note_prompts(m: Machine, callee: str, args: Arguments, in_project: bool = Tr
     return any(block.changes for blocks in layouts for block in blocks)
 
 
+def note_tools(m: Machine, callee: Object, args: Arguments) -> None:
+    """A framework's call that is handed the tools first, or that makes one."""
+    if m.muted or not m.prompting:
+        return
+    if callee.name in caching.TOOL_BINDERS and 0 in args.sites:
+        m.candidates.append(("tools", args.at(0), args.sites[0]))
+    elif "description" in args.keywords and any(map(caching.TOOL_TYPE.search, callee.steps()[-2:])):
+        m.candidates.append(("tools", args.keywords["description"], args.sites["description"]))
+
+
 def _is_on(m: Machine, switch: Value) -> bool:
     """Code that only hands a switch on has not chosen it."""
     return type(value := constant(m, switch)) is Const and bool(value.value)

@@ -79,7 +79,7 @@ def elements(m: Machine, value: Value) -> list[Value]:
     return found
 
 
-def order_notes(value: Value) -> tuple[Value, ...]:
+def order_notes(value: Value) -> tuple[OrderOf, ...]:
     return tuple(element for element in _walk(value) if isinstance(element, OrderOf))
 
 

@@ -10,14 +10,26 @@ import libcst as cst
 from lint_usage.analysis import access, conditions, usage
 from lint_usage.analysis.annotations import annotated
 from lint_usage.analysis.assignments import assign, run_assign, run_augmented, subscript_key
-from lint_usage.analysis.facts import Guarded, Unmark
+from lint_usage.analysis.facts import Guarded
 from lint_usage.analysis.functions import last_name, note_tool
 from lint_usage.analysis.joins import present
 from lint_usage.analysis.loops import run_loop
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import bind, run_import, run_import_from
-from lint_usage.analysis.values import NONE, UNKNOWN, Condition, Const, Function, Items, Object, Value, known
-from lint_usage.providers.caching import MARKER_KEYS
+from lint_usage.analysis.values import (
+    NONE,
+    UNKNOWN,
+    Condition,
+    Const,
+    Function,
+    Items,
+    Mutable,
+    Object,
+    Record,
+    Value,
+    known,
+)
+from lint_usage.providers.apis import REQUEST_KEYS
 from lint_usage.providers.sinks import LOGGING
 from lint_usage.providers.triggers import Topic
 from lint_usage.source.parsing import Site
@@ -54,7 +66,8 @@ def _expression(m: Machine, node: cst.Expr) -> None:
         receiver = result.parent.parent
         built = receiver and receiver.name != "self" and not receiver.parameter_of
         for value in (*result.arguments, *([receiver] if built else [])):
-            if isinstance(value, Items) or (value is receiver and isinstance(value, Object)):
+            is_request = isinstance(value, Record) and not REQUEST_KEYS.isdisjoint(value.fields)
+            if isinstance(value, Mutable) and (is_request or isinstance(value, Items) or value is receiver):
                 value.pending += (result,)
 
 
@@ -130,10 +143,13 @@ def _with(m: Machine, node: cst.With) -> None:
         value = m.eval(entry.item)
         if entry.asname:
             assign(m, entry.asname.name, value, m.site(entry.item))
-    calls = m.calls
-    m.calls = None if any(last_name(entry.item) == "suppress" for entry in node.items) else calls
+    calls, catching = m.calls, m.catching
+    for entry in node.items:
+        if isinstance(entry.item, cst.Call) and last_name(entry.item) == "suppress":
+            m.calls = None
+            m.catching += tuple(last_name(argument.value) for argument in entry.item.args)
     m.run(node.body.body)
-    m.calls = calls
+    m.calls, m.catching = calls, catching
 
 
 def _caught(handler: cst.ExceptHandler | cst.ExceptStarHandler) -> list[str]:
@@ -224,7 +240,11 @@ def _pattern(m: Machine, node: cst.MatchPattern | cst.MatchStar, subject: Value)
         return _all_of([is_instance, *positional, *named])
     if isinstance(node, cst.MatchMapping):
         keys = ((m.eval(one.key), one.pattern) for one in node.elements)
-        return _all_of([part(str(key.value), pattern, "key") for key, pattern in keys if isinstance(key, Const)])
+        wanted = {str(key.value): pattern for key, pattern in keys if isinstance(key, Const)}
+        has_keys = _all_of([conditions.has(m, subject, key, "has key") for key in wanted])
+        if has_keys.truth is False:
+            return has_keys
+        return _all_of([has_keys, *(part(key, pattern, "key") for key, pattern in wanted.items())])
     return Condition(None)
 
 
@@ -253,8 +273,8 @@ def _declare(m: Machine, node: cst.Global | cst.Nonlocal) -> None:
 
 
 def _delete(m: Machine, node: cst.Del) -> None:
-    if isinstance(node.target, cst.Subscript) and subscript_key(m, node.target) in MARKER_KEYS:
-        m.emit(Unmark(m.site(node)))
+    if isinstance(node.target, cst.Subscript) and isinstance(key := subscript_key(m, node.target), str):
+        access.remove(m, m.eval(node.target.value), key, m.site(node))
 
 
 STATEMENTS: dict[type, Callable[[Machine, Any], None]] = {

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
 import libcst as cst
 
@@ -11,13 +12,15 @@ from lint_usage.analysis.arguments import Arguments
 from lint_usage.analysis.changes import Changing, method_result, text
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import constant
+from lint_usage.analysis.sequences import in_fixed_order
 from lint_usage.analysis.values import ANY_KEY, Const, Items, Object, Record, Value, known, label, reachable
+from lint_usage.source.parsing import Site
 
 
 def render(m: Machine, template: Value, args: Arguments) -> Value:
     """Fill a template. If it is in sight, only the keywords that it names reach the text."""
     template = constant(m, template)
-    if isinstance(template, Object) and template.built and template.arguments:
+    if isinstance(template, Object) and (template.built or _is_compiled(template)) and template.arguments:
         template = constant(m, template.arguments[0])
     given = [*args.positional, *args.spreads]
     keywords = dict(args.keywords)
@@ -30,14 +33,17 @@ def render(m: Machine, template: Value, args: Arguments) -> Value:
         ]:
             given = [value for value in given if known(value) is not record]
             keywords |= record.entries()
-        keywords = {
-            key: _formatted(m, key, value, template.value) for key, value in keywords.items() if key in template.value
-        }
-        given = [_formatted(m, r"\d*", value, template.value) if len(given) == 1 else value for value in given]
+        shown = partial(_formatted, m, template=template.value, site=args.site)
+        keywords = {key: shown(key, value) for key, value in keywords.items() if key in template.value}
+        given = [shown(r"\d*", value) if len(given) == 1 else value for value in given]
     filled = text((template, *given, *keywords.values()), args.site)
     if not m.muted and _fills_system_prompt(args.site.node):
         m.candidates.append(("system", filled, args.site))
     return filled
+
+
+def _is_compiled(template: Object) -> bool:
+    return template.parent is not None and template.parent.name == "from_string"
 
 
 def _fills_system_prompt(call: cst.CSTNode) -> bool:
@@ -65,8 +71,10 @@ def fill_chat(m: Machine, owner: Value, args: Arguments) -> None:
             m.candidates.append(("system", filling, site))
 
 
-def _formatted(m: Machine, field: str, value: Value, template: str) -> Value:
-    """A clock as `{when:%Y-%m-%d}` or `{{ when.strftime("%Y-%m-%d") }}` shows it."""
+def _formatted(m: Machine, field: str, value: Value, template: str, site: Site) -> Value:
+    """A value as `{when:%Y-%m-%d}`, `{{ when.strftime("%Y-%m-%d") }}` or `{{ names | sort }}` shows it."""
+    if field.isidentifier() and re.search(rf"\b{field}\b[^{{}}]*\| *(?:dict)?sort\b", template):
+        return in_fixed_order(m, value, site)
     spec = re.search(rf"""\{{\s*{field}(?::|\.strftime\(["'])(%[^}}"']*)""", template) if field != ANY_KEY else None
     if not spec:
         return value

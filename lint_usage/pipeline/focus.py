@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from lint_usage.pipeline.roots import Roots, computes_with, first_users_of, users_of
+from lint_usage.providers.caching import PROMPT_PART
 from lint_usage.providers.triggers import Topic
 from lint_usage.source.outline import Piece
 from lint_usage.source.searching import holds
@@ -20,7 +21,6 @@ _PROMPT_TYPE = re.compile(
     | date | uuid | prompt | message\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-_PROMPT_PART = re.compile(r"prompt|instruction|snippet|context|tools")
 _LONG = 3000
 _REACH = 4
 _MAX_USERS = 16
@@ -81,7 +81,7 @@ def _for_changes(roots: Roots, path: str, pieces: list[Piece]) -> Iterator[Piece
         giving = (one for one in level if _may_give_text(one) and screen.scent.gives_change(one))
         readers = [user for one in giving if not screen.topics(one) & Topic.REQUESTS for user in _readers(roots, one)]
         # What a caller keeps on its object goes on through those of its methods that build a prompt.
-        builders = [one for user in readers for one in _siblings(roots, user) if _PROMPT_PART.search(one.name)]
+        builders = [one for user in readers for one in _siblings(roots, user) if PROMPT_PART.search(one.name)]
         readers += (*builders, *(user for one in builders for user in _callers(roots, one)))
         level = [user for user in dict.fromkeys(readers) if user not in seen]
         seen.update(level)
@@ -91,7 +91,7 @@ def _for_changes(roots: Roots, path: str, pieces: list[Piece]) -> Iterator[Piece
 
 def _callers(roots: Roots, piece: Piece) -> list[Piece]:
     """A method that is named for a part of a prompt may be called on an object that was made elsewhere."""
-    is_distinct = piece.owner and piece.kind == "def" and _PROMPT_PART.search(piece.name)
+    is_distinct = piece.owner and piece.kind == "def" and PROMPT_PART.search(piece.name)
     far = roots.project.users.anywhere(piece) if is_distinct else []
     return list(dict.fromkeys(users_of(roots.project, piece) + far))
 

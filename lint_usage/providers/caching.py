@@ -84,6 +84,8 @@ LONG_TEXT = re.compile(
     r"|example|schema|tool|\[",
     re.IGNORECASE,
 )
+#: A method with such a name gives a part of a prompt.
+PROMPT_PART = re.compile(r"prompt|instruction|snippet|context|tools")
 #: A list of a conversation's turns, or of the parts of one.
 HISTORY = re.compile(r"(?:messages|turns|history|contents?|parts)$")
 #: A message with the system role and less text than this is a notice in a chat, unless it is seen to open a request.
@@ -95,8 +97,11 @@ AGENT_KEYWORDS = ("instructions", "instruction", "additional_context", "system_p
 AGENT_FUNCTION_KEYWORDS = ("prompt", "state_modifier")
 #: Part of the system prompt only in the frameworks that have a cache switch. Elsewhere it is for other agents to read.
 SWITCHED_AGENT_KEYWORDS = ("description", "expected_output")
-SYSTEM_DECORATORS = frozenset({"system_prompt", "instructions"})
+SYSTEM_DECORATORS = frozenset({"system_prompt", "instructions", "dynamic_prompt"})
 TOOL_DECORATORS = frozenset({"tool", "tool_plain", "function_tool", "beta_tool", "beta_async_tool"})
+TOOL_BINDERS = frozenset({"bind_tools", "bind_functions"})
+#: A class with such a name, or derived from one, sends its `description` to the model.
+TOOL_TYPE = re.compile(r"Tool$")
 #: Calls that describe a tool's parameter.
 FIELD_TYPES = frozenset({"Field", "Query", "Depends"})
 SCHEMA_KEYS = frozenset({"parameters", "input_schema", "inputSchema", "parameters_json_schema", "params_json_schema"})

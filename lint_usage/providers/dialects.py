@@ -257,6 +257,9 @@ UNCACHED_ON_BEDROCK = re.compile(r"titan|(?<!o)llama(?!_?index)|mistral|cohere|a
 #: In the trace of a Bedrock agent, the key above a usage that has no cache counts.
 AGENT_TRACE_KEY = "modelInvocationOutput"
 
+#: The Claude Agent SDK's last message, which holds Anthropic's usage as a plain dict.
+AGENT_RESULT = "ResultMessage"
+
 #: Google's first SDK, whose usage has no `thoughts_token_count`, and its successor.
 SDK_WITHOUT_THINKING = "google.generativeai"
 SDK_WITH_THINKING = "google.genai"

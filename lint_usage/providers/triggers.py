@@ -62,6 +62,7 @@ _SYSTEM = r"(?:_(?:prompt|message|instruction)|Prompt|Instruction)"
 TRIGGERS = (
     # A field that is read, or named by a string. A keyword or a local is reached from where its value is read.
     _words(Topic.COUNTS, "oken", _FIELDS, before="[.\"']", after=_NOT_WRITTEN),
+    Trigger(Topic.COUNTS, "case {", after=r"[^\n]*oken\w*.: "),
     _words(Topic.COUNTS, "eval_count", _FIELDS, before="[.\"']"),
     Trigger(Topic.COUNTS, "message_delta", before=rf"(?:[=(\[{{,]|case(?: \{{.type.:)?)\s*{_QUOTE}"),
     Trigger(Topic.COUNTS, "iter_lines(", after=f"{_FURTHER_ON}usage"),
@@ -90,6 +91,8 @@ TRIGGERS = (
     Trigger(Topic.PROMPTS, "ystem", "s", rf"{_SYSTEM}\w*(?:{_GIVEN}|\s*\n\s*(?:async )?def )"),
     Trigger(Topic.PROMPTS, "SYSTEM", after=rf"_(?:PROMPT|MESSAGE|INSTRUCTION)(?:{_ASSIGNED}|\w*\.(?:format|render)\()"),
     Trigger(Topic.PROMPTS, "SYSTEM", before=rf"(?i:{_ROLE})[\w.]+"),
+    Trigger(Topic.PROMPTS, "ystem", rf"role\W+== {_QUOTE}s", rf"{_QUOTE}[\s\S]{{0,200}}?content\W{{0,3}}\+?=(?!=)"),
+    Trigger(Topic.PROMPTS, "dynamic_prompt", "@"),
     Trigger(Topic.PROMPTS, "developer", _ROLE + _QUOTE),
     Trigger(Topic.PROMPTS, "sys_prompt", after=r"\w*(?:\(| *=)"),
     Trigger(Topic.PROMPTS, "instruction", r"[(,\s]|@\w+\.", rf"s?(?:{_KEYWORD}|\s*\n\s*(?:async )?def )"),
@@ -97,6 +100,8 @@ TRIGGERS = (
     Trigger(Topic.PROMPTS, "create_", after=r"(?:react_agent|supervisor)\("),
     Trigger(Topic.PROMPTS, "add_datetime_to_", after=r"\w+ *= *True"),
     Trigger(Topic.TOOLS, "tools", r"[(,\s\"']", _GIVEN),
+    _words(Topic.TOOLS, "bind_", caching.TOOL_BINDERS, after=r"\("),
+    Trigger(Topic.TOOLS, "description", after=rf"{_ASSIGNED}[ (\n]*(?:f{_QUOTE}|.*(?:\.join|\.format)\()"),
     Trigger(Topic.TOOLS, "@", after=r"[\w.]*tool\w*\s*[(\n]"),
     _words(Topic.TOOLS, "chema", caching.SCHEMA_KEYS, after=_GIVEN),
     Trigger(Topic.TOOLS, "parameters", r"[(,\s\"']", _GIVEN),
@@ -107,7 +112,7 @@ TOPIC_WORDS = tuple(b"oken OKEN usage cost price rompt ROMPT emplate nthropic TO
 #: Or it may make a changing value, if it has one of these.
 SOURCE_WORDS = tuple(
     b"""now( today( time.time strftime ctime( monotonic( perf_counter( uuid random secrets getpid hash( dumps(
-    set( set[ Set[ listdir scandir walk( glob( iterdir as_completed request_id trace_id""".split()
+    set( (set) set[ Set[ listdir scandir walk( glob( iterdir as_completed request_id trace_id""".split()
 )
 #: The start of a set display, or a set comprehension.
 SET_DISPLAY = re.compile(rb"\{(?:\s*[\"'][^\"'\n]*[\"']\s*,|[^\n:{}]{1,80} for )")
@@ -137,6 +142,8 @@ CHANGING_CALL = re.compile(
 CHANGING_NAME = re.compile(rf"{changing.REQUEST_VALUE.pattern}|^(?:random|secrets)$", re.IGNORECASE)
 SET_TYPE = re.compile(rf"(?:\w+\.|Optional\[)*{_SET_TYPES}\b")
 CLOCK_SWITCH = re.compile(rf"(?:{'|'.join(caching.CLOCK_SWITCHES)}) *= *True")
+#: These make a set without naming one.
+IMPLIED_SET = re.compile(r"\.keys\(\) *[-&|^]|[-&|^] *[\w.]+\.keys\(\)|defaultdict\(set\)")
 #: A user's value in a field of a template, and as a member anywhere.
 USER_FIELD = re.compile(r"""\s*[\w.]*(?:user|customer|member|session|conversation|thread)[\w.\["']*(?:id|name|email)""")
 USER_MEMBER = re.compile(r"""user(?:\.|\[["'])(?:id|\w*name|email|permissions|roles?)\b""")

@@ -52,6 +52,8 @@ def ingredients(code: str) -> dict[Name, None]:
     """The names that go into the value of some code, and `CHANGE` if it makes a changing value itself."""
     if "_to_" in code and triggers.CLOCK_SWITCH.search(code):
         return {CHANGE: None}
+    if (".keys()" in code or "(set)" in code) and triggers.IMPLIED_SET.search(code):
+        return {CHANGE: None}
     if "user" in code and triggers.USER_MEMBER.search(code):
         return {CHANGE: None}
     # Of a long call that hands its context along, only the prompts count.

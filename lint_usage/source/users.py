@@ -6,6 +6,7 @@ from functools import cache
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
+from lint_usage.providers.caching import PROMPT_PART
 from lint_usage.source.outline import Outline, Piece, word_before
 from lint_usage.source.searching import holds
 
@@ -77,8 +78,8 @@ class Users:
         return map(project.outline, chain((own,), mentioning))
 
     def _overrides(self, method: Piece) -> list[Piece]:
-        """What subclasses put in place of a method that is left for them to fill."""
-        if not method.owner or not _is_stub(method):
+        """What subclasses put in place of a method that is left for them to fill, or gives a part of a prompt."""
+        if not method.owner or not (_is_stub(method) or PROMPT_PART.search(method.name)):
             return []
         outlines = filter(None, self._reaching(method, method.name))
         classes = (one for outline in outlines for one in outline.definitions.values())

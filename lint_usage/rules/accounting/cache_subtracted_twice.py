@@ -45,10 +45,11 @@ def check(ev: Evaluation) -> Iterator[Problem]:
         if one.attribution.one_of_several and "R" not in negative:
             continue  # LiteLLM has the same name for cache writes, beside an inclusive count.
         is_certain = one.fact.is_reduced or not one.fact.unknown
-        if negative and Role.INPUT in one.added and not one.formula.priced and is_certain:
-            field = one.added[Role.INPUT].field
+        reduced = one.added.get(Role.INPUT) or one.added.get(Role.UNCACHED)
+        if negative and reduced and not one.formula.priced and is_certain:
             message = f"{kind_names(negative)} subtracted from a count that does not hold them"
-            reason = f"{field} is already without them" if one.dialect.exclusive else "they are already taken out"
+            is_without = one.dialect.exclusive or reduced.role is Role.UNCACHED
+            reason = f"{reduced.field} is already without them" if is_without else "they are already taken out"
             problem = count_problem(ev, one, message, f"drop the subtraction: {reason}", "")
             error = miscount(one.dialect, one.kinds, +one.kinds)
             yield replace(problem, miscount=error, note=sample_note(error))

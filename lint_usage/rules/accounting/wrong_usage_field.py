@@ -2,8 +2,8 @@
 
 ## What it finds
 Another provider's name, or a near miss, read from a usage object whose origin is known. Also the right name read as an
-attribute of LangChain's or Bedrock's usage, which is a dict. It leaves alone a wrong name that is tried beside the
-right one, or that has a computed fallback.
+attribute of usage that is a dict, as LangChain's, Bedrock's and the Claude Agent SDK's are. It leaves alone a wrong
+name that is tried beside the right one, or that has a computed fallback.
 
 ## Why it matters
 Behind `getattr` or `.get` the count is silently 0 for ever. Without them the line raises after the call is paid for.
@@ -37,9 +37,9 @@ from collections.abc import Iterator
 from lint_usage.analysis.attribution import Attribution
 from lint_usage.analysis.counts import CACHE_ROLES, Reading, Source
 from lint_usage.analysis.evaluator import Evaluation
-from lint_usage.analysis.facts import Sum
+from lint_usage.analysis.facts import Comparison, Sum
 from lint_usage.analysis.values import Object, label
-from lint_usage.providers.dialects import DETAILS_OBJECTS, DIALECTS, ROLES, Dialect, Role
+from lint_usage.providers.dialects import AGENT_RESULT, DETAILS_OBJECTS, DIALECTS, ROLES, Dialect, Role
 from lint_usage.rules.describing import trace
 from lint_usage.rules.judging import is_feasible
 from lint_usage.rules.problem import Problem
@@ -51,7 +51,7 @@ def check(ev: Evaluation) -> Iterator[Problem]:
     emitted = set(ev.facts(Reading))
     for source, attribution in ev.sources():
         dialect = attribution.dialect
-        if dialect.is_dict and (attribution.by_origin or source.holder.name == "usage_metadata"):
+        if _is_dict(source, attribution):
             yield from _read_as_attributes(source, attribution, emitted)
         if not attribution.by_origin or dialect.vendor == "other" or source.holder.name == "model_extra":
             continue
@@ -90,6 +90,13 @@ def check(ev: Evaluation) -> Iterator[Problem]:
                 )
 
 
+def _is_dict(source: Source, attribution: Attribution) -> bool:
+    if attribution.dialect.is_dict:
+        return attribution.by_origin or source.holder.name == "usage_metadata"
+    evidence = attribution.evidence
+    return evidence is not None and AGENT_RESULT in evidence.piece.text and AGENT_RESULT in evidence.code
+
+
 def _read_as_attributes(source: Source, attribution: Attribution, emitted: set[Reading]) -> Iterator[Problem]:
     """The right names, looked for as attributes of a dict and nowhere else."""
     dialect, first = attribution.dialect, source.readings[0]
@@ -100,7 +107,7 @@ def _read_as_attributes(source: Source, attribution: Attribution, emitted: set[R
             yield Problem(
                 first.site,
                 attribution.confidence,
-                f"usage from {dialect.label} is a dict, with no attribute `{first.field}`, so this {effect}",
+                f"this usage is a dict, with no attribute `{first.field}`, so the read {effect}",
                 f'read it by key, as in `["{first.field}"]`',
                 trace(attribution),
                 fault=(source, "names"),
@@ -137,7 +144,9 @@ def _is_mistake(ev: Evaluation, reading: Reading, dialect: Dialect) -> bool:
         return not any(formula.source is reading.source and len(formula.terms) > 1 for formula in sums)
     if reading.field not in ROLES and dialect.path(Role.INPUT) == "prompt_tokens" and not _is_openai_itself(reading):
         return False  # Many servers speak Chat Completions and add fields of their own.
-    if reading.role in CACHE_ROLES:
+    if reading.role is Role.THINKING and any(reading in test.count.readings() for test in ev.facts(Comparison)):
+        return False  # The code has an estimate to fall back on.
+    if reading.role in (*CACHE_ROLES, Role.THINKING):
         return dialect.path(reading.role) is not None
     is_main_count = reading.field in ROLES or bool(_LIKE_A_MAIN_COUNT.fullmatch(reading.field))
     return is_main_count and reading.role in (Role.INPUT, Role.OUTPUT)

@@ -1,0 +1,181 @@
+"""Guards, running totals and near misses in their less usual spellings."""
+
+from snippets import WITH_ANTHROPIC, WITH_CHAT, WITH_GEMINI, WITH_RESPONSES, continued, each, joined
+
+CACHE = "(usage.cache_read_input_tokens or 0) + (usage.cache_creation_input_tokens or 0)"
+CHAT_STREAM = """
+    import openai
+
+    def relay(request, sink):
+        options = {"include_usage": True}
+        for chunk in openai.OpenAI().chat.completions.create(stream=True, stream_options=options, **request):
+"""
+
+
+@each(
+    added_twice=f"""
+        sink.totals[sink.user] += usage.input_tokens + usage.output_tokens
+        sink.totals[sink.user] += {CACHE}
+    """,
+    set_and_then_added=f"""
+        sink.totals[reply.model] = usage.input_tokens + usage.output_tokens
+        sink.totals[reply.model] += {CACHE}
+    """,
+    spelled_out=f"""
+        totals, day = sink.totals, sink.today()
+        totals[day] = totals.get(day, 0) + usage.input_tokens + usage.output_tokens
+        totals[day] = totals[day] + {CACHE}
+    """,
+    the_cache_comes_first=f"""
+        sink.totals[sink.user] += {CACHE}
+        sink.totals[sink.user] += usage.input_tokens + usage.output_tokens
+    """,
+    the_cache_goes_elsewhere=f"""
+        sink.totals[sink.user] += usage.input_tokens + usage.output_tokens  # expect: LU101
+        sink.cached[sink.user] += {CACHE}
+    """,
+)
+def test_a_total_under_a_key_that_is_not_known(project, body):
+    project.expect(continued(WITH_ANTHROPIC, body))
+
+
+@each(
+    suppressed="""
+        with suppress(AttributeError, TypeError):
+            return usage.prompt_tokens_details.cached_tokens + 1
+    """,
+    another_error_suppressed="""
+        with suppress(KeyError):
+            return usage.prompt_tokens_details.cached_tokens  # expect: LU107
+    """,
+)
+def test_errors_that_are_suppressed(project, body):
+    project.expect(joined("from contextlib import suppress", continued(WITH_CHAT, body)))
+
+
+@each("test", none_among_them="None not in (asked, total)", all_set="all((asked, total))")
+def test_several_counts_tested_at_once(project, test):
+    body = f"""
+        asked, total = usage.prompt_token_count, usage.total_token_count
+        if {test}:
+            return total - asked
+    """
+    project.expect(continued(WITH_GEMINI, body))
+
+
+@each("test", a_flag="self.input_includes_cache", the_provider='self.provider == "openai"')
+def test_a_record_that_says_which_convention_it_holds(project, test):
+    record = f"""
+        from dataclasses import dataclass
+
+        @dataclass
+        class Spent:
+            input_tokens: int
+            output_tokens: int
+            cache_tokens: int
+            provider: str = "anthropic"
+            input_includes_cache: bool = False
+
+            @property
+            def total(self):
+                if {test}:
+                    return self.input_tokens + self.output_tokens
+                return self.input_tokens + self.output_tokens + self.cache_tokens
+    """
+    body = f"return Spent(usage.input_tokens, usage.output_tokens, {CACHE})"
+    project.expect(joined(record, continued(WITH_ANTHROPIC, body)))
+
+
+@each(
+    "source",
+    thinking_outside_the_details=continued(WITH_RESPONSES, 'getattr(usage, "reasoning_tokens", 0)  # expect: LU106'),
+    geminis_thinking=continued(WITH_GEMINI, 'getattr(usage, "thinking_token_count", 0)  # expect: LU106'),
+    geminis_cache=continued(WITH_GEMINI, 'getattr(usage, "cached_token_count", 0)  # expect: LU106'),
+    geminis_output=continued(WITH_GEMINI, 'getattr(usage, "output_token_count", 0)  # expect: LU106'),
+    the_agent_sdks_dict="""
+        from claude_agent_sdk import ResultMessage, query
+
+        async def written(prompt):
+            async for message in query(prompt=prompt):
+                if isinstance(message, ResultMessage):
+                    return getattr(message.usage, "output_tokens", 0)  # expect: LU106
+    """,
+)
+def test_near_misses(project, source):
+    project.expect(source)
+
+
+def test_hits_taken_from_deepseeks_misses(project):
+    body = "return usage.prompt_cache_miss_tokens - usage.prompt_cache_hit_tokens  # expect: LU111"
+    project.expect(continued(WITH_CHAT, body))
+
+
+def test_counts_captured_by_a_pattern(project):
+    project.expect("""
+        def converted(reply):
+            match reply:
+                case {"usageMetadata": {"promptTokenCount": asked, "candidatesTokenCount": given}}:
+                    return {"prompt_tokens": asked, "completion_tokens": given}  # expect: LU108
+    """)
+
+
+def test_bedrocks_events_told_apart_by_patterns(project):
+    project.expect("""
+        def relay(client, request, sink):
+            for event in client.converse_stream(**request)["stream"]:
+                match event:
+                    case {"messageStop": _}:
+                        return  # expect: LU205
+                    case {"metadata": {"usage": usage}}:
+                        sink.add(usage)
+    """)
+
+
+@each(
+    once_for_each_choice="""
+        for choice in chunk.choices:
+            sink.add(choice.delta.content, chunk.usage)  # expect: LU205
+    """,
+    after_the_choices="""
+        for choice in chunk.choices:
+            sink.show(choice.delta.content)
+        if chunk.usage:
+            sink.add(chunk.usage)
+    """,
+)
+def test_usage_and_a_loop_over_the_choices(project, body):
+    project.expect(continued(CHAT_STREAM, body))
+
+
+@each("helper", asks='request["stream_options"] = {"include_usage": True}', does_not='request["temperature"] = 0')
+def test_a_helper_that_changes_the_request_in_place(project, helper):
+    mark = "" if "include_usage" in helper else "# expect: LU204"
+    project.expect(f"""
+        import openai
+
+        def prepare(request):
+            {helper}
+
+        def relay(history, sink):
+            request = {{"model": "gpt-5", "messages": history, "stream": True}}
+            prepare(request)
+            for chunk in openai.OpenAI().chat.completions.create(**request):  {mark}
+                if chunk.usage:
+                    sink.add(chunk.usage)
+    """)
+
+
+@each("made", validated="Spent.model_validate(usage.model_dump())", unpacked="Spent(**usage.model_dump())")
+def test_a_model_that_is_filled_whole(project, made):
+    model = """
+        from pydantic import BaseModel
+
+        class Spent(BaseModel):
+            input_tokens: int
+            output_tokens: int
+
+            @property
+            def total(self):
+                return self.input_tokens + self.output_tokens  # expect: LU101
+    """
+    project.expect(joined(model, continued(WITH_ANTHROPIC, f"return {made}")))
