@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from lint_usage.analysis import access, counts, usage
-from lint_usage.analysis.changes import Cause, Changing, is_changing, text, transformed
+from lint_usage.analysis.changes import Cause, Changing, text, transformed
 from lint_usage.analysis.counts import Count, Rate
 from lint_usage.analysis.facts import Comparison, Sum
 from lint_usage.analysis.joins import count_in, join, present
@@ -208,8 +208,6 @@ def multiply(m: Machine, symbol: str, left: Operand, right: Operand, site: Site)
         return _multiply_count(m, symbol, left, right, site)
     first, second = constant(m, left.value), constant(m, right.value)
     factor = number(second)
-    if symbol == "/" and is_changing(second) and (not isinstance(second, Changing) or _is_textual(second)):
-        return text((first, second), site)  # A path.
     if symbol == "*" and isinstance(first, Loose) and not first.value and not first.loop and not is_string(first):
         return Loose(0)  # A count that a record leaves at its default adds nothing.
     if isinstance(first, Changing):

@@ -202,10 +202,6 @@ def _all(m: Machine, args: Arguments) -> Value:
     return UNKNOWN
 
 
-def _path(m: Machine, args: Arguments) -> Value | None:
-    return text(args.values, args.site) if any(map(is_changing, args.values)) else None
-
-
 def _first(m: Machine, args: Arguments) -> Value:
     return args.at(0)
 
@@ -256,7 +252,6 @@ _FUNCTIONS: dict[str, Callable[[Machine, Arguments], Value | None]] = {
     **dict.fromkeys(("collections.Counter", "collections.OrderedDict"), as_dict),
     "all": _all,
     **dict.fromkeys(("callable", "any"), lambda m, args: UNKNOWN),
-    **dict.fromkeys(("os.path.join", "pathlib.Path"), _path),
     "collections.defaultdict": with_default,
     **dict.fromkeys(changing.JSON_DECODERS, decode_json),
     **dict.fromkeys(

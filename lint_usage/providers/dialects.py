@@ -297,6 +297,8 @@ def dialect_of_type(qualified: str) -> Dialect | None:
     package, name = qualified.partition(".")[0], qualified.rpartition(".")[2]
     if package == "openai" and ".realtime." in qualified:
         return DIALECTS["openai-realtime"]  # Its events share their names with those of the Responses API.
+    if package == "google" and "interactions" in qualified:
+        return None  # That API has names such as `total_input_tokens`, which many projects use in their own senses.
     for dialect in _TABLE:
         is_named = not dialect.types or name.startswith(dialect.types) or f"{package}.{name}".startswith(dialect.types)
         if is_named and is_within(qualified, dialect.modules):

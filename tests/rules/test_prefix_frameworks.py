@@ -7,7 +7,6 @@ MARKED = """
     import os
     import uuid
     from collections import defaultdict
-    from pathlib import Path
 
     import anthropic
     import jinja2
@@ -102,8 +101,6 @@ def test_what_frameworks_send(project, source):
 
 
 @each(
-    a_joined_path='text = "Work in " + os.path.join(given, str(uuid.uuid4()))  # expect: LU302',
-    a_path_object='text = f"Work in {Path(given) / uuid.uuid4().hex}"  # expect: LU302',
     a_masked_hash='text = f"Rule set {hash(given) & 0xFFFF}"  # expect: LU302',
     keys_taken_from_keys='text = ", ".join(given.keys() - other.keys())  # expect: LU304',
     keys_in_both='text = ", ".join(given.keys() & other)  # expect: LU304',

@@ -100,3 +100,12 @@ def test_the_lifetimes_of_a_breakpoint():
 def test_a_request_takes_its_parts_where_the_table_says(call, method):
     api = apis.api_called(call.split("."))
     assert {*api.tools, *api.system, *api.messages} <= inspect.signature(method).parameters.keys()
+
+
+def test_geminis_interactions_api_has_names_of_its_own(project):
+    project.expect("""
+        from google.genai.interactions import Usage
+
+        def saved(usage: Usage):
+            return (usage.total_cached_tokens or 0), (usage.total_thought_tokens or 0)
+    """)
