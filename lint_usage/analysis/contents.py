@@ -60,7 +60,7 @@ class _Reader:
 
     def read(self, value: Value, site: Site, message: int) -> Block:
         self._push((value,), (site,))
-        seen = self._seen
+        seen, is_computed = self._seen, type(known(value)) is Function
         while self._stack and len(seen) < (_MAX_VALUES if self.thorough else _MAX_GLANCED):
             value, path, self._encoded = self._stack.pop()
             if value not in seen:
@@ -68,7 +68,7 @@ class _Reader:
                 self._read(value, path)
         is_open = self.open or bool(self._stack)
         changes = tuple(self._worth_mending()) if self._changes else ()
-        return Block(self.section, changes, self.size, is_open, None, message, self.may_be_long)
+        return Block(self.section, changes, self.size, is_open, None, message, self.may_be_long, is_computed)
 
     def _worth_mending(self) -> Iterator[Change]:
         """JSON with the time in it is a snapshot of live data, which no sorting would keep the same."""

@@ -161,6 +161,8 @@ class Block(NamedTuple):
     message: int = 0
     #: Some of its other text may be a whole document, and not just a name or a number.
     may_be_long: bool = False
+    #: A framework is given a function, which it calls for the text.
+    is_computed: bool = False
 
 
 class Request(NamedTuple):

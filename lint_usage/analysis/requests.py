@@ -145,11 +145,18 @@ def _switches(m: Machine, body: Mutable) -> dict[str, Site]:
 def _switched(blocks: list[Block], switches: dict[str, Site]) -> list[Block]:
     if not switches:
         return blocks
-    name = max(switches, key=lambda name: name in caching.SWITCHES)
+    name = max(switches, key=lambda name: (name in caching.SWITCHES, not name.endswith(caching.STATIC_SWITCH)))
     section = "system" if name in caching.SWITCHES else "tools"
     end = sum(block.section in ("tools", section) for block in blocks)
-    mark = Block(section, breakpoint=Breakpoint(switches[name], frozenset({"?"}), implied=True))
-    return [*blocks[:end], mark, *blocks[end:]]
+    marks = {
+        one: Block(section, breakpoint=Breakpoint(site, frozenset("?"), implied=True)) for one, site in switches.items()
+    }
+    static = next((one for one in switches if one.endswith(caching.STATIC_SWITCH)), None)
+    computed = [block for block in blocks[:end] if block.is_computed]
+    if not static or not computed:
+        return [*blocks[:end], marks[name], *blocks[end:]]
+    fixed = (block for block in blocks[:end] if not block.is_computed)
+    return [*fixed, marks[static], *computed, *([marks[name]] if name != static else []), *blocks[end:]]
 
 
 def call_wrapper(m: Machine, steps: list[str], args: Arguments) -> Object | None:

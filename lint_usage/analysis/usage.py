@@ -8,7 +8,7 @@ from lint_usage.analysis.counts import Count, Reading, Source, Stream
 from lint_usage.analysis.facts import Decoded, Escape, Overwrite, Unguarded
 from lint_usage.analysis.joins import join
 from lint_usage.analysis.machine import Machine
-from lint_usage.analysis.values import ABSENT, ANY_KEY, MISSING, Object, Value, known, options, reachable
+from lint_usage.analysis.values import ABSENT, ANY_KEY, MISSING, Object, Value, known, label, options, reachable
 from lint_usage.providers.dialects import (
     DETAILS_OBJECTS,
     DIALECTS,
@@ -105,11 +105,17 @@ def read_field(m: Machine, owner: Object, name: str, site: Site, how: str, impli
     reading = Reading(source, holder, field, role, site, event, how, implicit, m.claims)
     source.readings.append(reading)
     m.emit(reading)
-    if holder is not owner and how == "attribute" and not owner.tested and not catches_none(m):
+    if holder is not owner and how == "attribute" and not _is_tested(m, owner) and not catches_none(m):
         m.emit(Unguarded(reading, site, m.claims, owner))
     count = Count.of(reading)
     # In raw JSON an unset field is left out, so the default applies. In an SDK's model it is None.
     return count.defaulted() if how == "get-default" and not is_dumped(holder) else count
+
+
+def _is_tested(m: Machine, details: Object) -> bool:
+    """Each read from a reply of which nothing is known gives a new object, so a test also counts by name."""
+    passed = (claim.subject for claim in m.claims if claim.kind == "truthy" and claim.holds)
+    return details.tested or any(label(one) == details.name for subject in passed for one in options(subject))
 
 
 def catches_none(m: Machine) -> bool:

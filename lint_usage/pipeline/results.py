@@ -64,7 +64,9 @@ class Results:
     def findings(self) -> list[Finding]:
         """The same whatever order the roots were evaluated in."""
         drafts = sorted(_best_evidence(list(self._not_overruled())), key=_rank)
-        return sorted(map(_merged, _faults(drafts)), key=lambda finding: (finding.span, finding.code))
+        groups = _faults(drafts)
+        shown = {first.finding.span for first, *_ in groups if first.finding.confidence is not Confidence.LOW}
+        return sorted((_merged(group, shown) for group in groups), key=lambda finding: (finding.span, finding.code))
 
     def _not_overruled(self) -> Iterator[Draft]:
         """A function judged alone gives way to a caller that knows at least as much about its usage."""
@@ -127,8 +129,10 @@ def _faults(drafts: list[Draft]) -> list[list[Draft]]:
     return groups
 
 
-def _merged(group: list[Draft]) -> Finding:
-    first, *others = (draft.finding for draft in group)
+def _merged(group: list[Draft], shown: set[Span]) -> Finding:
+    """A place where another finding is `shown` is not also listed as the same fault as this one."""
+    first = group[0].finding
+    others = (draft.finding for draft in group[1:] if (at := draft.finding.span) == first.span or at not in shown)
     steps = {step.span: step for step in reversed(first.related)}
     kept = [steps[span] for span in dict.fromkeys(step.span for step in first.related)]
     for other in others:

@@ -37,6 +37,8 @@ SWITCHES = frozenset(
         "cache_system_prompt",
     ]
 )
+#: pydantic-ai's switches that end so put the breakpoint ahead of the instructions which are functions.
+STATIC_SWITCH = "_cache_instructions"
 #: Switches that mark the tools alone.
 TOOL_SWITCHES = frozenset(
     [

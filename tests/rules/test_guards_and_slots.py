@@ -179,3 +179,40 @@ def test_a_model_that_is_filled_whole(project, made):
                 return self.input_tokens + self.output_tokens  # expect: LU101
     """
     project.expect(joined(model, continued(WITH_ANTHROPIC, f"return {made}")))
+
+
+def test_details_that_are_tested_on_a_reply_out_of_sight(project):
+    project.expect("""
+        def thinking(replies, key):
+            reply = replies.last if key else (replies.head, replies.stream)
+            if reply.usage and reply.usage.completion_tokens_details:
+                return reply.usage.completion_tokens_details.reasoning_tokens
+    """)
+
+
+@each(
+    "extra",
+    a_premium_by_lifetime="written * (1.0 if sink.hourly else 0.25) * rate",
+    the_whole_price_again="written * 1.25 * rate  # expect: LU104",
+)
+def test_writes_priced_as_input_and_then_again(project, extra):
+    body = f"""
+        rate, read, written = sink.input_price, usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0
+        return (usage.input_tokens + written) * rate + read * rate * 0.1 + {extra}
+    """
+    project.expect(continued(WITH_ANTHROPIC, body))
+
+
+def test_a_place_with_a_finding_of_its_own_is_not_listed_under_another(project):
+    found = project.expect("""
+        def converted(event):
+            if event["type"] == "message":
+                usage = event["usage"]
+                return {"prompt_tokens": usage["input_tokens"], "completion_tokens": usage["output_tokens"]}  # expect: LU102
+            if event["type"] == "message_start":
+                return {"prompt_tokens": event["message"]["usage"]["input_tokens"]}  # expect: LU102
+            if event["type"] == "message_delta":
+                return {"completion_tokens": event["usage"]["output_tokens"]}
+    """)
+    places = [finding["location"] for finding in found]
+    assert not [step for finding in found for step in finding["related"] if step["location"] in places]

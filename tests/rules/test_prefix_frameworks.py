@@ -144,3 +144,17 @@ def test_values_that_change(project, body):
 )
 def test_values_that_are_made_steady(project, body):
     project.expect(continued(continued(MARKED, body), "return send(text, history)"))
+
+
+@each("switch", instructions="anthropic_cache_instructions", messages="anthropic_cache_messages")
+def test_instructions_that_pydantic_ai_computes(project, switch):
+    mark = "# expect: LU301" if "messages" in switch else ""
+    project.expect(f"""
+        from datetime import datetime
+
+        from pydantic_ai import Agent
+
+        def make(rules):
+            parts = [rules, lambda: f"It is {{datetime.now()}}."]  {mark}
+            return Agent("anthropic:claude-sonnet-4-5", instructions=parts, model_settings={{"{switch}": True}})
+    """)

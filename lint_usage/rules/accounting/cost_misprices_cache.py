@@ -108,6 +108,8 @@ def _is_full_price(cost: Judged[Sum], role: Role) -> bool:
     rate, plain = rates.get(role, Rate()), rates[Role.INPUT]
     if rate.scale < 0 or any(isinstance(factor, Difference) for factor in rate.factors):
         return False
+    if role is Role.WRITE and set(rate.factors) > set(plain.factors) and rate.scale <= plain.scale and plain.factors:
+        return False  # The writes are priced as input, and then again at some share of that.
     return role is Role.READ or rate.factors != plain.factors or rate.scale >= plain.scale
 
 

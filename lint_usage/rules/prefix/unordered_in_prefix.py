@@ -47,4 +47,4 @@ def check(ev: Evaluation) -> Iterator[Problem]:
         what = landing.change.value.what
         often = "in every new process" if landing.change.value.once else how_often(landing)
         often = "on each new machine or checkout" if "listing" in what else often
-        yield prefix_problem(landing, what, often, "sort it first, with `sorted(...)`")
+        yield prefix_problem(landing, what, often, "sort it first, with `sorted(...)`, which for objects needs a `key`")
