@@ -108,10 +108,16 @@ def _is_filled_the_other_way(ev: Evaluation, slot: Slot, dialect: Dialect) -> bo
 
 def _advice_at_adapter(one: Judged[Any], wrong: str) -> str:
     if doubled := [kind for kind in wrong if one.kinds[kind] > 1]:
-        return f"subtract {field_names(one.dialect, doubled)} here: the sum also serves counts that lack them"
+        return f"subtract {field_names(one.dialect, doubled)} here: the sum adds them again, as other providers need"
     if negative := [kind for kind in "RW" if one.kinds[kind] < 0]:
-        return f"add {field_names(one.dialect, negative)} here: the subtraction also serves counts that hold them"
+        return f"add {field_names(one.dialect, negative)} here: they are subtracted later, as other providers need"
     return f"add {field_names(one.dialect, wrong)} to this count, or keep them in new fields and add those in the sum"
+
+
+def _far_reader(one: Judged[Any], key: Reading) -> str:
+    """The function that has the usage, if the fault is in another that only gets numbers from it."""
+    is_far = key.site.piece is not one.fact.site.piece and not key.through_helper
+    return key.site.piece.qualified_name if is_far else ""
 
 
 def _is_priced_too(ev: Evaluation, one: Judged[Any]) -> bool:
@@ -145,6 +151,8 @@ def count_problem(
         formula = next(formula for formula in adapter.count.formulas if formula.source is one.source)
         to_mend = Judged(adapter, formula, one.attribution)
         advice = _advice_at_adapter(one, wrong)
+    elif any(not one.kinds[kind] for kind in wrong) and (reader := _far_reader(one, key)):
+        advice += f"; pass what is missing on from `{reader}`"
     if fault == "cache" and one.missing_cache and not one.formula.priced and _is_priced_too(ev, one):
         advice += "; the cost needs them too, each at its own rate"
     return Problem(

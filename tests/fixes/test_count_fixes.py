@@ -369,6 +369,11 @@ DOUBTFUL = {
         "row",
         'KEYS = {"openai": "OPENAI_KEY", "anthropic": "CLAUDE_KEY"}',
     ),
+    "a breakdown that is read from a dict by attribute": function(
+        f'u = row["usage"]\nreturn {{"prompt_tokens": u["input_tokens"], "cached": getattr(u, "{READS}", None)}}',
+        "row",
+        "",
+    ),
     "a project that fills Gemini's format itself": function(
         'return {"completion_tokens": meta.candidates_token_count}', "meta", ""
     )

@@ -1,6 +1,7 @@
 """Values that reach a prompt inside an object, a dict or a template from elsewhere."""
 
-from snippets import each, joined
+import pytest
+from snippets import confidences, each, joined
 
 SEND = """
     import random
@@ -79,3 +80,13 @@ def test_markers_on_blocks_that_ask_for_a_breakpoint(project, test):
                 system.append(part)
             return anthropic.Anthropic().messages.create(model="claude-sonnet-4-5", system=system, messages=history)
     """)
+
+
+@pytest.mark.parametrize(("drawn", "confidence"), [("random.choice(PERSONAS)", "low"), ("random.random()", "medium")])
+def test_what_is_drawn_once_for_an_agent(project, drawn, confidence):
+    source = f"""
+        class Player:
+            def __init__(self):
+                self.system_prompt = f"You are {{{drawn}}}."
+    """
+    assert confidences(project, joined(SEND, source), "LU302") == [confidence]

@@ -293,3 +293,14 @@ def test_the_advice_for_a_total_whose_counts_are_also_priced(project):
     """
     [finding] = project.expect(continued(WITH_ANTHROPIC, body))
     assert finding["help"].endswith("the cost needs them too, each at its own rate")
+
+
+def test_the_advice_for_a_total_in_a_function_that_gets_only_numbers(project):
+    helper = """
+        def total(prompt, answer):
+            return prompt + answer  # expect: LU101
+    """
+    [finding] = project.expect(
+        joined(helper, continued(WITH_ANTHROPIC, "total(usage.input_tokens, usage.output_tokens)"))
+    )
+    assert finding["help"].endswith("pass what is missing on from `ask`")

@@ -71,6 +71,8 @@ def _upsets_its_record(ev: Evaluation, one: Judged[Any]) -> bool:
     """A fuller prompt count may exceed a total that is not mended with it, or be priced with no cache count beside."""
     if not isinstance(one.fact, Slot) or not one.missing_cache:
         return False
+    if len({"attr" in reading.how for reading in one.source.readings}) > 1:
+        return True  # It is read both as a dict and as an object, so the cache count beside it may never arrive.
     beside = neighbours(ev, one.fact)
     totals = (roles for key, roles in beside.items() if guess_role(key) is Role.TOTAL and Role.INPUT in roles)
     if any(Role.OUTPUT not in roles or one.source.stream for roles in totals):
