@@ -27,6 +27,7 @@ from lint_usage.analysis.values import (
     options,
 )
 from lint_usage.providers.caching import TOOL_TYPE
+from lint_usage.source.outline import Piece
 from lint_usage.source.parsing import Site
 
 #: An object, and the key in it if that is known.
@@ -96,15 +97,18 @@ def _assign_name(m: Machine, name: str, value: Value, site: Site, whole: Site | 
         usage.escape(m, site, "kept", value)
     elif not m.frame.name and not m.muted and access.names_system_prompt(name):
         m.candidates.append(("system", value, site))
-    elif name == "description" and not m.frame.name and not m.muted and (cls := m.frame.piece.owner):
-        m.candidates += [("tools", value, site)] * any(map(TOOL_TYPE.search, cls.base_names))
+    elif name == "description" and not m.frame.name and not m.muted and _is_tool(m.frame.piece.owner):
+        m.candidates.append(("tools", value, site))
+
+
+def _is_tool(cls: Piece | None) -> bool:
+    return cls is not None and any(map(TOOL_TYPE.search, cls.base_names))
 
 
 def _store(m: Machine, target: cst.BaseExpression, place: _Place, value: Value, site: Site, whole: Site | None) -> None:
     owner, key = place
-    if key is None and m.counting and count_in(value):
-        # Which entry `totals[user]` is cannot be told, but the same words mean it again.
-        m.write(m.frame.scope, repr(_spelling(target)), value)
+    if m.counting and count_in(value) and (words := _entry_name(m, target)):
+        m.write(m.frame.scope, words, value)
     for one in options(owner):
         if not isinstance(one, Items):
             access.store(m, one, key if isinstance(key, str) else ANY_KEY, value, site, whole)
@@ -112,6 +116,21 @@ def _store(m: Machine, target: cst.BaseExpression, place: _Place, value: Value, 
             m.write(one, RUN, Run((value, *one.elements[1:])))
         else:
             m.write(one, RUN, Run((*one.elements, value)))
+
+
+def _entry_name(m: Machine, target: cst.BaseExpression) -> str:
+    """Which entry `totals[user]` is cannot be told. The same words mean it again, so it is kept like a local."""
+    tokens = () if _is_plain_path(target) else m.site(target).tokens()
+    # In an unrolled loop the same name is another key in each turn.
+    values = ((token, known(m.frame.scope.fields.get(token, UNKNOWN))) for token in tokens)
+    return "".join(repr(value.value) if type(value) is Const else token for token, value in values)
+
+
+def _is_plain_path(node: cst.BaseExpression) -> bool:
+    match node:
+        case cst.Attribute(owner) | cst.Subscript(owner, [cst.SubscriptElement(cst.Index(cst.SimpleString()))]):
+            return _is_plain_path(owner)
+    return isinstance(node, cst.Name)
 
 
 def summands(m: Machine, node: cst.BaseExpression, target: cst.BaseExpression | None = None) -> list[Operand]:
@@ -143,9 +162,7 @@ def _spelling(node: cst.BaseExpression) -> object:
         return _spelling(node.value), node.attr.value
     if isinstance(node, cst.Subscript) and isinstance(index := node.slice[0].slice, cst.Index):
         return _spelling(node.value), _spelling(index.value)
-    if isinstance(node, cst.Call):
-        return _spelling(node.func), *(_spelling(argument.value) for argument in node.args)
-    return node.value if isinstance(node, (cst.Name, cst.SimpleString, cst.Integer)) else id(node)
+    return node.value if isinstance(node, (cst.Name, cst.SimpleString)) else node
 
 
 def run_assign(m: Machine, node: cst.Assign) -> None:
@@ -175,8 +192,8 @@ def _is_given(call: cst.BaseExpression, target: cst.BaseExpression) -> bool:
 
 
 def _accumulate(m: Machine, operands: list[Operand], target: cst.BaseExpression, site: Site) -> Value:
-    is_entry = m.counting and isinstance(target, cst.Subscript)
-    if is_entry and (earlier := m.frame.scope.fields.get(repr(_spelling(target)))):
+    has_count = m.counting and any(count_in(operand.value) for operand in operands)
+    if has_count and (earlier := m.frame.scope.fields.get(_entry_name(m, target))):
         operands = [one._replace(value=earlier) if one.accumulates else one for one in operands]
     result = arithmetic.add(m, operands, site, _name_of(target))
     name = target.value if isinstance(target, cst.Name) else None

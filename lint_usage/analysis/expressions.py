@@ -1,26 +1,23 @@
 """What each expression evaluates to."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import libcst as cst
 
 from lint_usage.analysis import access, arithmetic, conditions, usage
 from lint_usage.analysis.arithmetic import Operand
-from lint_usage.analysis.assignments import SYMBOLS, assign, key_of, subscript_key, summands
+from lint_usage.analysis.assignments import SYMBOLS, assign, subscript_key, summands
 from lint_usage.analysis.calls import call
 from lint_usage.analysis.changes import Changing, method_result, text, transformed
 from lint_usage.analysis.counts import Count
-from lint_usage.analysis.frames import Scope
-from lint_usage.analysis.joins import count_in, join, present
+from lint_usage.analysis.displays import DISPLAYS
+from lint_usage.analysis.joins import join, present
 from lint_usage.analysis.library import eventually
-from lint_usage.analysis.loops import run_loop
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import constant, lookup
 from lint_usage.analysis.sequences import extend, walked
 from lint_usage.analysis.values import (
-    ANY_KEY,
     NONE,
     NOTHING,
     UNKNOWN,
@@ -40,9 +37,6 @@ from lint_usage.analysis.values import (
 
 _KEYWORD_CONSTANTS = {"None": NONE, "True": Const(True), "False": Const(False)}
 _LONGEST_KEY = 200
-#: Beyond this many elements of a display, plain literals are data and are passed over.
-_MAX_ELEMENTS = 500
-_DATA = (cst.SimpleString, cst.BaseNumber, cst.List, cst.Tuple, cst.Dict)
 
 
 def _name(m: Machine, node: cst.Name) -> Value:
@@ -202,102 +196,6 @@ def _walrus(m: Machine, node: cst.NamedExpr) -> Value:
     return value
 
 
-def _worth_reading[Element: cst.BaseElement | cst.BaseDictElement](elements: Sequence[Element]) -> Sequence[Element]:
-    if len(elements) <= _MAX_ELEMENTS:
-        return elements
-    return [*elements[:_MAX_ELEMENTS], *(e for e in elements[_MAX_ELEMENTS:] if not isinstance(e.value, _DATA))]
-
-
-def _unpacked(m: Machine, node: cst.BaseExpression) -> tuple[Value, ...]:
-    return walked(m.eval(node.value), m.site(node)) if type(node) is cst.StarredElement else (m.eval(node),)
-
-
-def _sequence(m: Machine, node: cst.List | cst.Tuple | cst.Set) -> Value:
-    found: list[Value] = []
-    for element in _worth_reading(node.elements):
-        found += _unpacked(m, element) if type(element) is cst.StarredElement else (m.eval(element.value),)
-    found += [Spread(UNKNOWN)] * (len(node.elements) > _MAX_ELEMENTS)
-    if m.counting and len(found) == 2 and count_in(found[1]) and isinstance(key := key_of(m, found[0]), str):
-        # A pair of a key and its value, as telemetry code yields them.
-        access.note_entry(m, Record(), key, found[1], m.site(node.elements[-1].value))
-    return _listed(m, Items(tuple(found), m.site(node), isinstance(node, cst.Set)))
-
-
-def _listed(m: Machine, items: Items) -> Items:
-    if not m.muted and items.site and not isinstance(items.site.node, cst.Set):
-        m.candidates.append(("list", items, items.site))
-    return items
-
-
-def _put(m: Machine, record: Record, key: cst.BaseExpression, value: cst.BaseExpression) -> None:
-    name = key_of(m, m.eval(key))
-    access.store(m, record, name if isinstance(name, str) else ANY_KEY, m.eval(value), m.site(value))
-
-
-def _put_all(m: Machine, record: Record, mapping: cst.BaseExpression) -> None:
-    access.merge(m, record, constant(m, m.eval(mapping)), m.site(mapping), record.site)
-
-
-def _dict(m: Machine, node: cst.Dict) -> Value:
-    record = Record(m.site(node))
-    for element in _worth_reading(node.elements):
-        if isinstance(element, cst.DictElement):
-            _put(m, record, element.key, element.value)
-        else:
-            _put_all(m, record, element.value)
-    record.rest += (UNKNOWN,) * (len(node.elements) > _MAX_ELEMENTS)
-    return record
-
-
-def _comprehend(m: Machine, clause: cst.CompFor, produce: Callable[[], None]) -> None:
-    site = m.site(clause.iter)
-
-    def filtered(tests: list[cst.CompIf]) -> None:
-        if tests:
-            conditions.branch(m, conditions.test(m, tests[0].test), lambda: filtered(tests[1:]), None)
-        elif clause.inner_for_in:
-            _comprehend(m, clause.inner_for_in, produce)
-        else:
-            produce()
-
-    def turn(item: Value) -> None:
-        assign(m, clause.target, item, site)
-        filtered(list(clause.ifs))
-
-    run_loop(m, m.eval(clause.iter), site, turn)
-
-
-def _list_comprehension(m: Machine, node: cst.ListComp | cst.SetComp | cst.GeneratorExp) -> Value:
-    with _own_scope(m):
-        items = Items((), m.site(node), isinstance(node, cst.SetComp))
-        _comprehend(m, node.for_in, lambda: extend(m, items, _unpacked(m, node.elt)))
-    return items if items.is_set else _listed(m, items)
-
-
-def _dict_comprehension(m: Machine, node: cst.DictComp | cst.StarredDictComp) -> Value:
-    def put() -> None:
-        if isinstance(node, cst.DictComp):
-            _put(m, record, node.key, node.value)
-        else:
-            access.note_order(m, record)
-            _put_all(m, record, node.value)
-
-    with _own_scope(m):
-        record = Record(m.site(node))
-        _comprehend(m, node.for_in, put)
-    return record
-
-
-@contextmanager
-def _own_scope(m: Machine) -> Iterator[None]:
-    outer = m.frame.scope
-    m.frame.scope = Scope(outer)
-    try:
-        yield
-    finally:
-        m.frame.scope = outer
-
-
 def _yield(m: Machine, node: cst.Yield) -> Value:
     site = m.site(node)
     if m.frame.yields is None:
@@ -334,15 +232,7 @@ EXPRESSIONS: dict[type, Callable[[Machine, Any], Value]] = {
     cst.Comparison: conditions.compare,
     cst.IfExp: _conditional,
     cst.NamedExpr: _walrus,
-    cst.List: _sequence,
-    cst.Tuple: _sequence,
-    cst.Set: _sequence,
-    cst.Dict: _dict,
-    cst.ListComp: _list_comprehension,
-    cst.SetComp: _list_comprehension,
-    cst.GeneratorExp: _list_comprehension,
-    cst.DictComp: _dict_comprehension,
-    cst.StarredDictComp: _dict_comprehension,
+    **DISPLAYS,
     cst.Yield: _yield,
     cst.Lambda: _lambda,
 }

@@ -62,7 +62,7 @@ _SYSTEM = r"(?:_(?:prompt|message|instruction)|Prompt|Instruction)"
 TRIGGERS = (
     # A field that is read, or named by a string. A keyword or a local is reached from where its value is read.
     _words(Topic.COUNTS, "oken", _FIELDS, before="[.\"']", after=_NOT_WRITTEN),
-    Trigger(Topic.COUNTS, "case {", after=r"[^\n]*oken\w*.: "),
+    Trigger(Topic.COUNTS, "case {", after=r".{0,200}oken\w*.: "),
     _words(Topic.COUNTS, "eval_count", _FIELDS, before="[.\"']"),
     Trigger(Topic.COUNTS, "message_delta", before=rf"(?:[=(\[{{,]|case(?: \{{.type.:)?)\s*{_QUOTE}"),
     Trigger(Topic.COUNTS, "iter_lines(", after=f"{_FURTHER_ON}usage"),
@@ -101,7 +101,7 @@ TRIGGERS = (
     Trigger(Topic.PROMPTS, "add_datetime_to_", after=r"\w+ *= *True"),
     Trigger(Topic.TOOLS, "tools", r"[(,\s\"']", _GIVEN),
     _words(Topic.TOOLS, "bind_", caching.TOOL_BINDERS, after=r"\("),
-    Trigger(Topic.TOOLS, "description", after=rf"{_ASSIGNED}[ (\n]*(?:f{_QUOTE}|.*(?:\.join|\.format)\()"),
+    Trigger(Topic.TOOLS, "description", after=rf"{_ASSIGNED}[ (\n]*(?:f{_QUOTE}|.{{0,200}}\.(?:join|format)\()"),
     Trigger(Topic.TOOLS, "@", after=r"[\w.]*tool\w*\s*[(\n]"),
     _words(Topic.TOOLS, "chema", caching.SCHEMA_KEYS, after=_GIVEN),
     Trigger(Topic.TOOLS, "parameters", r"[(,\s\"']", _GIVEN),

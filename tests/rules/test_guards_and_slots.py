@@ -26,6 +26,26 @@ CHAT_STREAM = """
         totals[day] = totals.get(day, 0) + usage.input_tokens + usage.output_tokens
         totals[day] = totals[day] + {CACHE}
     """,
+    a_key_of_two_parts=f"""
+        sink.totals[sink.user, f"{{sink.day}}"] += usage.input_tokens + usage.output_tokens
+        sink.totals[sink.user, f"{{sink.day}}"] += {CACHE}
+    """,
+    a_field_of_the_entry=f"""
+        from collections import defaultdict
+
+        days = defaultdict(lambda: {{"tokens": 0}})
+        days[sink.day]["tokens"] += usage.input_tokens + usage.output_tokens
+        days[sink.day]["tokens"] += {CACHE}
+    """,
+    a_field_of_a_literal_dicts_entry=f"""
+        days = {{}}
+        days[sink.day]["tokens"] += usage.input_tokens + usage.output_tokens
+        days[sink.day]["tokens"] += {CACHE}
+    """,
+    a_field_of_a_calls_result=f"""
+        sink.row(sink.day).tokens += usage.input_tokens + usage.output_tokens
+        sink.row(sink.day).tokens += {CACHE}
+    """,
     the_cache_comes_first=f"""
         sink.totals[sink.user] += {CACHE}
         sink.totals[sink.user] += usage.input_tokens + usage.output_tokens
@@ -216,3 +236,11 @@ def test_a_place_with_a_finding_of_its_own_is_not_listed_under_another(project):
     """)
     places = [finding["location"] for finding in found]
     assert not [step for finding in found for step in finding["related"] if step["location"] in places]
+
+
+def test_the_turns_of_an_unrolled_loop_add_to_different_entries(project):
+    body = """
+        for key in ("input_tokens", "output_tokens"):
+            sink.totals[key] += getattr(usage, key)
+    """
+    project.expect(continued(WITH_ANTHROPIC, body), "--select", "LU101")
