@@ -166,9 +166,11 @@ def _construct(m: Machine, cls: Class, args: Arguments) -> Value:
         declared = classes.field_names(m, cls.piece)
         for index, (field, value) in enumerate(zip(declared, args.positional, strict=False)):
             access.store(m, instance, field, value, args.sites.get(index, args.site))
+        unset = [field for field in declared if field not in instance.fields]
         if any(map(count_in, instance.fields.values())):
             m.emit(Copy(cls, instance, tuple(declared), args.site))
-        _fill_rest(m, cls, instance, [field for field in declared if field not in instance.fields], args.site)
+            _fill_labels(m, cls, instance, unset)
+        _fill_from_usage(m, instance, unset, args.site)
         if finisher := classes.method(m, cls.piece, "__post_init__"):
             functions.invoke(m, Function(finisher, receiver=instance), [])
         return instance
@@ -185,16 +187,19 @@ def _construct(m: Machine, cls: Class, args: Arguments) -> Value:
     return instance
 
 
-def _fill_rest(m: Machine, cls: Class, instance: Object, fields: list[str], site: Site) -> None:
-    """The counts in a usage that was unpacked into a record, or else the defaults that say what its counts hold."""
+def _fill_labels(m: Machine, cls: Class, instance: Object, unset: list[str]) -> None:
+    """A flag or provider that is left at its default says what a record's counts hold."""
+    for field in () if instance.rest else unset:
+        default = classes.declared_value(m, cls.piece, field)
+        if isinstance(default, Const) and isinstance(default.value, (bool, str)):
+            m.write(instance, field, default)
+
+
+def _fill_from_usage(m: Machine, instance: Object, unset: list[str], site: Site) -> None:
+    """The counts of a usage that was unpacked into a record."""
     if any(isinstance(rest, Object) and usage.is_usage(rest) for rest in instance.rest):
-        for field in filter(ROLES.__contains__, fields):
+        for field in filter(ROLES.__contains__, unset):
             m.write(instance, field, access.member(m, instance, field, site, "key"))
-    elif not instance.rest and any(map(count_in, instance.fields.values())):
-        for field in fields:
-            default = classes.declared_value(m, cls.piece, field)
-            if isinstance(default, Const) and isinstance(default.value, (bool, str)):
-                m.write(instance, field, default)
 
 
 def _keeps_keywords(m: Machine, initialiser: Piece) -> bool:

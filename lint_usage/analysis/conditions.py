@@ -223,9 +223,9 @@ def _event_test(m: Machine, subject: Object, wanted: streams.Event | None) -> Co
 def _contains(m: Machine, container: Value, wanted: Value) -> Condition:
     container, wanted = constant(m, container), known(wanted)
     choices = exact_elements(container) if isinstance(container, Items) else None
-    is_short = choices and len(choices) <= 12
-    if choices and is_short and (wanted is NONE or all(isinstance(choice, (Const, Object)) for choice in choices)):
-        return any_of([equals(m, wanted, choice) for choice in choices])
+    if choices and len(choices) <= 12:
+        if wanted is NONE or all(isinstance(choice, (Const, Object)) for choice in choices):
+            return any_of([equals(m, wanted, choice) for choice in choices])
     if isinstance(wanted, Const) and isinstance(wanted.value, str):
         return has(m, container, wanted.value, "has key")
     return _claimed("within", wanted, container)

@@ -1,7 +1,6 @@
 """Lists, tuples, sets and dicts that are written out, or made by a comprehension."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import libcst as cst
@@ -34,7 +33,7 @@ def _unpacked(m: Machine, node: cst.BaseExpression) -> tuple[Value, ...]:
 def _sequence(m: Machine, node: cst.List | cst.Tuple | cst.Set) -> Value:
     found: list[Value] = []
     for element in _worth_reading(node.elements):
-        found += _unpacked(m, element) if type(element) is cst.StarredElement else (m.eval(element.value),)
+        found += _unpacked(m, element if type(element) is cst.StarredElement else element.value)
     found += [Spread(UNKNOWN)] * (len(node.elements) > _MAX_ELEMENTS)
     if m.counting and len(found) == 2 and count_in(found[1]) and isinstance(key := key_of(m, found[0]), str):
         # A pair of a key and its value, as telemetry code yields them.
@@ -69,13 +68,22 @@ def _dict(m: Machine, node: cst.Dict) -> Value:
 
 
 def _comprehend(m: Machine, clause: cst.CompFor, produce: Callable[[], None]) -> None:
+    outer = m.frame.scope
+    m.frame.scope = Scope(outer)
+    try:
+        _run_clause(m, clause, produce)
+    finally:
+        m.frame.scope = outer
+
+
+def _run_clause(m: Machine, clause: cst.CompFor, produce: Callable[[], None]) -> None:
     site = m.site(clause.iter)
 
     def filtered(tests: list[cst.CompIf]) -> None:
         if tests:
             conditions.branch(m, conditions.test(m, tests[0].test), lambda: filtered(tests[1:]), None)
         elif clause.inner_for_in:
-            _comprehend(m, clause.inner_for_in, produce)
+            _run_clause(m, clause.inner_for_in, produce)
         else:
             produce()
 
@@ -87,13 +95,14 @@ def _comprehend(m: Machine, clause: cst.CompFor, produce: Callable[[], None]) ->
 
 
 def _list_comprehension(m: Machine, node: cst.ListComp | cst.SetComp | cst.GeneratorExp) -> Value:
-    with _own_scope(m):
-        items = Items((), m.site(node), isinstance(node, cst.SetComp))
-        _comprehend(m, node.for_in, lambda: extend(m, items, _unpacked(m, node.elt)))
+    items = Items((), m.site(node), isinstance(node, cst.SetComp))
+    _comprehend(m, node.for_in, lambda: extend(m, items, _unpacked(m, node.elt)))
     return items if items.is_set else _listed(m, items)
 
 
 def _dict_comprehension(m: Machine, node: cst.DictComp | cst.StarredDictComp) -> Value:
+    record = Record(m.site(node))
+
     def put() -> None:
         if isinstance(node, cst.DictComp):
             _put(m, record, node.key, node.value)
@@ -101,20 +110,8 @@ def _dict_comprehension(m: Machine, node: cst.DictComp | cst.StarredDictComp) ->
             access.note_order(m, record)
             _put_all(m, record, node.value)
 
-    with _own_scope(m):
-        record = Record(m.site(node))
-        _comprehend(m, node.for_in, put)
+    _comprehend(m, node.for_in, put)
     return record
-
-
-@contextmanager
-def _own_scope(m: Machine) -> Iterator[None]:
-    outer = m.frame.scope
-    m.frame.scope = Scope(outer)
-    try:
-        yield
-    finally:
-        m.frame.scope = outer
 
 
 DISPLAYS: dict[type, Callable[[Machine, Any], Value]] = {

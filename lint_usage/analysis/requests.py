@@ -148,15 +148,16 @@ def _switched(blocks: list[Block], switches: dict[str, Site]) -> list[Block]:
     name = max(switches, key=lambda name: (name in caching.SWITCHES, not name.endswith(caching.STATIC_SWITCH)))
     section = "system" if name in caching.SWITCHES else "tools"
     end = sum(block.section in ("tools", section) for block in blocks)
-    marks = {
-        one: Block(section, breakpoint=Breakpoint(site, frozenset("?"), implied=True)) for one, site in switches.items()
-    }
-    static = next((one for one in switches if one.endswith(caching.STATIC_SWITCH)), None)
-    computed = [block for block in blocks[:end] if block.is_computed]
-    if not static or not computed:
-        return [*blocks[:end], marks[name], *blocks[end:]]
-    fixed = (block for block in blocks[:end] if not block.is_computed)
-    return [*fixed, marks[static], *computed, *([marks[name]] if name != static else []), *blocks[end:]]
+    head, static = blocks[:end], next((one for one in switches if one.endswith(caching.STATIC_SWITCH)), None)
+
+    def mark(switch: str) -> Block:
+        return Block(section, breakpoint=Breakpoint(switches[switch], frozenset({"?"}), implied=True))
+
+    if static and (computed := [block for block in head if block.is_computed]):
+        head = [*(block for block in head if not block.is_computed), mark(static), *computed]
+        if name == static:
+            return [*head, *blocks[end:]]
+    return [*head, mark(name), *blocks[end:]]
 
 
 def call_wrapper(m: Machine, steps: list[str], args: Arguments) -> Object | None:

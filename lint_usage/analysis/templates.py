@@ -73,7 +73,8 @@ def fill_chat(m: Machine, owner: Value, args: Arguments) -> None:
 
 def _formatted(m: Machine, field: str, value: Value, template: str, site: Site) -> Value:
     """A value as `{when:%Y-%m-%d}`, `{{ when.strftime("%Y-%m-%d") }}` or `{{ names | sort }}` shows it."""
-    if field.isidentifier() and re.search(rf"\b{field}\b[^{{}}]{{0,80}}\| *(?:dict)?sort\b", template):
+    may_sort = "sort" in template and field.isidentifier()
+    if may_sort and re.search(rf"\b{field}\b[^{{}}]{{0,80}}\| *(?:dict)?sort\b", template):
         return in_fixed_order(m, value, site)
     spec = re.search(rf"""\{{\s*{field}(?::|\.strftime\(["'])(%[^}}"']*)""", template) if field != ANY_KEY else None
     if not spec:
