@@ -31,7 +31,7 @@ from lint_usage.source.parsing import tree_of
 
 _DECLARATION = re.compile(r"\s*(\w+)\s*(?::|=(?!=))")
 _PROPERTY = re.compile(r"@[\w.]*property\b")
-_STORE = re.compile(r"self\.(\w+)\s*(?:(?::[^=\n]+|\[[\w.]+\] *)?\+?=(?!=)|\.(?:append|extend|add|insert|update)\()")
+_STORE = re.compile(r"self\.(\w++)\s*+(?:(?::[^=\n]+|\[[\w.]+\] *)?\+?=(?!=)|\.(?:append|extend|add|insert|update)\()")
 _HANDS_ON = re.compile(r"\(self, (?:\*\w+[^,]*, )?\*\*(\w+).*\n\s*super\(\)\.__init__\((?:\*\w+, )?\*\*\1\)")
 _SUM = re.compile(r"[\w)\]] *[-+]=? *[\w(]")
 _LONG_SIGNATURE = 700

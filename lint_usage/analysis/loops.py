@@ -54,7 +54,7 @@ def _assigned(statements: Sequence[cst.CSTNode]) -> Iterator[str]:
         elif not isinstance(node, (cst.BaseExpression, cst.FunctionDef)):
             for part in ("body", "orelse", "handlers", "finalbody", "cases"):
                 inner = getattr(node, part, None)
-                stack += inner if isinstance(inner, Sequence) else filter(None, (inner,))
+                stack += inner if isinstance(inner, (list, tuple)) else filter(None, (inner,))
 
 
 def _loosen(m: Machine, loop: Loop, body: Sequence[cst.CSTNode]) -> None:

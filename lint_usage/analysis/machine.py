@@ -1,7 +1,8 @@
 """The evaluator's state, with the trail of writes by which branches are undone and joined, and its lazy values."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any
 
 import libcst as cst
 
@@ -25,6 +26,7 @@ from lint_usage.providers.triggers import Topic
 from lint_usage.providers.wrappers import Wrappers
 from lint_usage.source.outline import Outline, Piece
 from lint_usage.source.parsing import Site
+from lint_usage.source.project import Project
 from lint_usage.source.screen import Screen
 
 _BUDGET = 1500
@@ -34,7 +36,8 @@ _new_tuple = tuple.__new__
 Path = Callable[[], object] | None
 
 
-class Syntax(NamedTuple):
+@dataclass(slots=True)
+class Syntax:
     """How each node type is evaluated, and how a call is. They are passed in so that imports run one way."""
 
     expressions: Mapping[type, Callable[[Machine, Any], Value]]
@@ -43,59 +46,71 @@ class Syntax(NamedTuple):
     instances: Callable[[Machine, Piece], list[Object] | None]
 
 
+@dataclass(eq=False, repr=False, slots=True)
 class Machine:
-    def __init__(self, screen: Screen, wrappers: Wrappers, syntax: Syntax, root: Piece, via: Via) -> None:
-        self.screen, self.project, self.wrappers, self.syntax = screen, screen.project, wrappers, syntax
-        self.root, self.has_wrappers = root, bool(wrappers.last_steps)
-        self.via, self._expressions, self._statements = via, syntax.expressions, syntax.statements
+    screen: Screen
+    wrappers: Wrappers
+    syntax: Syntax
+    root: Piece
+    via: Via
+    project: Project = field(init=False)
+    has_wrappers: bool = field(init=False)
+    via_names: set[str] = field(init=False)
+    topics: int = 0
+    #: A root that is here only for its counts leaves its prompts to the roots that are there for those.
+    prompting: bool = field(init=False)
+    modules: dict[str, Scope] = field(default_factory=dict)
+    #: The module-level names that have been looked up.
+    globals: dict[tuple[Outline, str], Value] = field(default_factory=dict)
+    frame: Frame = field(init=False)
+    facts: list[object] = field(default_factory=list)
+    #: True while a value is worked out for its own sake, and its facts are someone else's to report.
+    muted: bool = False
+    alive: bool = True
+    claims: tuple[Claim, ...] = ()
+    #: For `marker if test else None` in a loop, what holds where it is not None.
+    set_only_if: dict[Value, tuple[Claim, ...]] = field(default_factory=dict)
+    loops: tuple[Loop, ...] = ()
+    handling: Handling | None = None
+    #: Values that were tested for an Anthropic event type, and that no handler has been found for yet.
+    event_signs: list[Object] = field(default_factory=list)
+    #: The last `continue`, `break` or `return`, with its frame and the number of undecided tests around it.
+    last_exit: tuple[Site, Frame, int] | None = None
+    guesses: int = 0
+    #: Locals that a stream event overwrote, until it is clear whether they are used afterwards.
+    watched: dict[tuple[Scope, str], tuple[Overwrite, Handling | None]] = field(default_factory=dict)
+    #: The calls made in the innermost `try` that is of interest, and the exceptions that are being caught.
+    calls: list[tuple[str, Site]] | None = None
+    catching: tuple[str, ...] = ()
+    #: Set once any usage or reply has been seen. Until then nothing needs to be searched for counts.
+    counting: bool = False
+    streamed: bool = False
+    #: True during `force_for_counts`, and how many calls that has left for later.
+    only_counts: bool = False
+    put_off: int = 0
+    followed: set[Piece] = field(default_factory=set)
+    #: The functions whose parameters reach a prompt, and those that were handed counts in a record.
+    open_parameters: dict[tuple[Piece, str], None] = field(default_factory=dict)
+    given_own_counts: set[Piece] = field(default_factory=set)
+    #: The methods that nothing here calls, and that were run to see what they store.
+    run_for_state: set[Piece] = field(default_factory=set)
+    instances: list[Object] = field(default_factory=list)
+    #: Values that may be a system prompt or a tool, to be laid out when the root has finished with them.
+    candidates: list[tuple[str, Value, Site]] = field(default_factory=list)
+    memo: dict[object, Any] = field(default_factory=dict)
+    #: Statements evaluated so far, and how many of them were in callees that were followed at once, and later.
+    steps: int = 0
+    _spent: list[int] = field(default_factory=lambda: [0, 0])
+    _trail: list[tuple[tuple[Mutable, str], Value]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        root, via = self.root, self.via
+        self.project, self.has_wrappers = self.screen.project, bool(self.wrappers.last_steps)
         self.via_names = {piece.name for piece in via.pieces}
-        self.topics = 0
         for piece in (root, *via.counts):
-            self.topics |= screen.topics(piece)
-        #: A root that is here only for its counts leaves its prompts to the roots that are there for those.
+            self.topics |= self.screen.topics(piece)
         self.prompting = bool(via.prompts) or not (via.counts or self.topics & ~Topic.TOOLS == Topic.COUNTS)
-        self.modules: dict[str, Scope] = {}
-        #: The module-level names that have been looked up.
-        self.globals: dict[tuple[Outline, str], Value] = {}
         self.frame = Frame(root, self.module_scope(root))
-        self.facts: list[object] = []
-        #: True while a value is worked out for its own sake, and its facts are someone else's to report.
-        self.muted = False
-        self.alive = True
-        self.claims: tuple[Claim, ...] = ()
-        #: For `marker if test else None` in a loop, what holds where it is not None.
-        self.set_only_if: dict[Value, tuple[Claim, ...]] = {}
-        self.loops: tuple[Loop, ...] = ()
-        self.handling: Handling | None = None
-        #: Values that were tested for an Anthropic event type, and that no handler has been found for yet.
-        self.event_signs: list[Object] = []
-        #: The last `continue`, `break` or `return`, with its frame and the number of undecided tests around it.
-        self.last_exit: tuple[Site, Frame, int] | None = None
-        self.guesses = 0
-        #: Locals that a stream event overwrote, until it is clear whether they are used afterwards.
-        self.watched: dict[tuple[Scope, str], tuple[Overwrite, Handling | None]] = {}
-        #: The calls made in the innermost `try` that is of interest, and the exceptions that are being caught.
-        self.calls: list[tuple[str, Site]] | None = None
-        self.catching: tuple[str, ...] = ()
-        #: Set once any usage or reply has been seen. Until then nothing needs to be searched for counts.
-        self.counting = False
-        self.streamed = False
-        #: True during `force_for_counts`, and how many calls that has left for later.
-        self.only_counts, self.put_off = False, 0
-        self.followed: set[Piece] = set()
-        #: The functions whose parameters reach a prompt, and those that were handed counts in a record.
-        self.open_parameters: dict[tuple[Piece, str], None] = {}
-        self.given_own_counts: set[Piece] = set()
-        #: The methods that nothing here calls, and that were run to see what they store.
-        self.run_for_state: set[Piece] = set()
-        self.instances: list[Object] = []
-        #: Values that may be a system prompt or a tool, to be laid out when the root has finished with them.
-        self.candidates: list[tuple[str, Value, Site]] = []
-        self.memo: dict[object, Any] = {}
-        #: Statements evaluated so far, and how many of them were in callees that were followed at once, and later.
-        self.steps = 0
-        self._spent = [0, 0]
-        self._trail: list[tuple[tuple[Mutable, str], Value]] = []
 
     def module_scope(self, piece: Piece) -> Scope:
         path = piece.file.path
@@ -109,7 +124,7 @@ class Machine:
         return _new_tuple(Site, (self.frame.piece, node))
 
     def eval(self, node: cst.CSTNode) -> Value:
-        handler = self._expressions.get(type(node))
+        handler = self.syntax.expressions.get(type(node))
         return handler(self, node) if handler else UNKNOWN
 
     def run(self, statements: Sequence[cst.CSTNode]) -> None:
@@ -126,7 +141,7 @@ class Machine:
                 statement = statement.body[0]
                 self.steps += 1
                 self._spent[self.muted] += is_callee
-            if handler := self._statements.get(type(statement)):
+            if handler := self.syntax.statements.get(type(statement)):
                 handler(self, statement)
 
     @property
@@ -252,7 +267,7 @@ class Machine:
     def force(self, value: Value) -> Value:
         """Work out what a lazy value is."""
         while isinstance(value, Mutable):
-            if isinstance(value, Object) and value.resolve:
+            if type(value) is Object and value.resolve:
                 self._resolve(value)
             while value.pending:
                 pending, value.pending = value.pending, ()
@@ -262,8 +277,10 @@ class Machine:
                 return value
             value = value.resolved
         # The ways in which a list may go on hold nothing lazy at the top, and joining them would only nest them again.
-        is_choice = type(value) is Either and type(value.options[0]) is not Run
-        return join(map(self.force, options(value))) if is_choice else value
+        if type(value) is not Either or type(value.options[0]) is Run:
+            return value
+        forced = tuple([self.force(one) for one in options(value)])
+        return value if forced == value.options else join(forced)
 
     def force_for_counts(self, value: Value) -> Value:
         """Work out a value, without following the calls that only a prompt needs. Those stay lazy."""

@@ -250,6 +250,7 @@ _METHODS: dict[str, Method] = {
 }
 
 
+@cache
 def is_rendering(name: str) -> bool:
     return _RENDERS.match(name) is not None
 

@@ -79,15 +79,17 @@ def global_name(m: Machine, outline: Outline, name: str) -> Value:
 
 def _binders(outline: Outline, name: str) -> list[Piece]:
     if (_binders, name) not in outline.memo:
-        statements = outline.statements
-        found = [piece for piece in statements if name in piece.text and _binds(piece, name)]
+        found = [piece for piece in outline.statements if name in piece.text and _binds(piece, name)]
         # A script's long blocks often import or rebind a name once more, and each name would run them all again.
         found[1:] = (piece for piece in found[1:] if len(piece.text) < _LONG_BLOCK or not _BLOCK.match(piece.text))
-        outline.memo[_binders, name] = found[:_MAX_BINDINGS] or [
-            piece for piece in statements if "import *" in piece.text and _STAR_IMPORT.search(piece.text)
-        ]
+        outline.memo[_binders, name] = found[:_MAX_BINDINGS] or _star_imports(outline)
     pieces: list[Piece] = outline.memo[_binders, name]
     return pieces
+
+
+@remembered
+def _star_imports(outline: Outline) -> list[Piece]:
+    return [piece for piece in outline.statements if "import *" in piece.text and _STAR_IMPORT.search(piece.text)]
 
 
 def _binds(piece: Piece, name: str) -> bool:

@@ -74,10 +74,14 @@ class Examiner:
     def _climb(self, seeds: list[Piece], results: Results) -> None:
         """Level by level, so that a caller is evaluated once for all that leads to it."""
         level = dict.fromkeys(seeds, Via())
+        below: dict[Piece, tuple[Via, Opened]] = {}
         for height in range(_MAX_CLIMB + 1):
             above: dict[Piece, Via] = {}
             for root, via in level.items():
-                opened = self._opened(root, via, results)
+                # A caller of two functions, of which one calls the other, comes up on two levels.
+                is_repeat = root in below and _covers(*below[root], via)
+                opened = below[root][1] if is_repeat else self._opened(root, via, results)
+                below[root] = via, opened
                 for caller, reason in self._callers(root, via, opened, height) if height < _MAX_CLIMB else ():
                     if caller not in reason.pieces:
                         above[caller] = above.get(caller, Via()) | reason
@@ -127,7 +131,13 @@ class Examiner:
             return Opened(False, False, False, list(ev.open_parameters), ev.followed)
         is_unsure = any(_is_unsure(root, problem) for _, problem in found)
         parameters = [] if via.counts else list(ev.open_parameters)
-        return Opened(is_unsure, _returns_counts(ev), _is_ambiguous(ev), parameters, ev.followed)
+        # A caller of a root that ran into the bound on calls would do so too, before it got the counts back.
+        returns_counts = not ev.is_spent and _returns_counts(ev)
+        return Opened(is_unsure, returns_counts, _is_ambiguous(ev), parameters, ev.followed)
+
+
+def _covers(earlier: Via, opened: Opened, via: Via) -> bool:
+    return bool(earlier.counts) and not (earlier.prompts or via.prompts) and via.counts <= opened.followed
 
 
 def _cause(root: Piece, error: Exception) -> str:

@@ -42,7 +42,9 @@ def _focus(roots: Roots, files: list[str], settings: Settings) -> list[Task]:
     imports = roots.project.imports
 
     def search() -> tuple[list[Task], dict[bytes, list[str]]]:
-        return sorted({Task(*seed.key) for seed in seeds_near(roots, files)}), imports.index
+        # Made ahead of the search, the index serves that and the workers too.
+        index = imports.importers(roots.project.paths) if will_evaluate else imports.index
+        return sorted({Task(*seed.key) for seed in seeds_near(roots, files)}), index
 
     hits = (hit for path in filter(roots.is_triggered, files) for hit in roots.screen.hits(path))
     will_evaluate = any(topic & Topic.SURE for _, topic in hits)

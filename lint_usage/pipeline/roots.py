@@ -11,7 +11,6 @@ from lint_usage.providers.triggers import Topic
 from lint_usage.source.file import Unreadable
 from lint_usage.source.outline import Outline, Piece, remembered
 from lint_usage.source.project import Project
-from lint_usage.source.scent import takes_text
 from lint_usage.source.screen import Screen
 
 _BOUND_NAME = re.compile(r"\s*(\w+)\s*(?::[^=\n]+)?\+?=(?!=)")
@@ -44,7 +43,7 @@ class Task(NamedTuple):
 class Roots:
     def __init__(self, screen: Screen, shortcuts: bool = True) -> None:
         self.screen, self.project = screen, screen.project
-        self._shortcuts, self._scent = shortcuts, screen.scent
+        self._shortcuts = shortcuts
         self._seeds: dict[tuple[Outline, int | None], list[Piece]] = {}
 
     def is_triggered(self, path: str) -> bool:
@@ -86,12 +85,12 @@ class Roots:
         hits = self.screen.hits_in(piece)
         if len(hits) > _MAX_TRACED_HITS:
             return True
-        scent = self._scent.at(piece, (at for at, topic in hits if topic == Topic.PROMPTS))
+        scent = self.screen.scent.at(piece, (at for at, topic in hits if topic == Topic.PROMPTS))
         if scent.change or any(self.suppliers(piece, name) for name in scent.parameters):
             return True
         # A long function that mentions tools is nearly always handing them on.
         depth = int(len(piece.text) < _LONG)
-        return self._scent.at(piece, (at for at, topic in hits if topic == Topic.TOOLS), depth).change
+        return self.screen.scent.at(piece, (at for at, topic in hits if topic == Topic.TOOLS), depth).change
 
     def callers(self, piece: Piece, doing_sums: bool = False) -> list[Piece]:
         users: Iterable[Piece] = first_users_of(self.project, piece)
@@ -120,11 +119,13 @@ class Roots:
         is_sender = (
             self.screen.topics(piece) & Topic.REQUESTS and len(piece.text) < _LONG and "messages" not in parameter
         )
-        if not is_sender and not takes_text(piece, parameter):
+        if not is_sender and not self.screen.scent.takes_text(piece, parameter):
             return []
         name, users = used_name(piece), first_users_of(self.project, piece)
         users = [user for user in users if len(user.text) <= MAX_SUPPLIER_SIZE]
-        return list(dict.fromkeys(_as_root(user) for user in users if self._scent.in_calls(user, name, parameter)))
+        return list(
+            dict.fromkeys(_as_root(user) for user in users if self.screen.scent.in_calls(user, name, parameter))
+        )
 
 
 def used_name(piece: Piece) -> str:

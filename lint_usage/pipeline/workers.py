@@ -61,10 +61,10 @@ def examine(roots: Roots, tasks: list[Task], settings: Settings, progress: Calla
 
     per_worker = _FILES_PER_WORKER if tasks[0].start is None else _PIECES_PER_WORKER
     workers = _worker_count(len(tasks) // per_worker, settings.jobs)
-    if workers > 1:
-        # Index and import once, for the workers to inherit.
-        imports = roots.project.imports
-        imports.index = imports.index or while_importing(lambda: imports.importers(roots.project.paths), settings)
+    # Index and import once, for the workers to inherit.
+    imports = roots.project.imports
+    index = partial(imports.importers, roots.project.paths)
+    imports.index = imports.index or (while_importing(index, settings) if workers > 1 else index())
     with Shared(tasks) as shared, ExitStack() as running:
         # Neighbours share what they parse, so each worker starts in a part of the project of its own.
         shares = (shared.take_from(len(tasks) * worker // workers) for worker in range(workers))

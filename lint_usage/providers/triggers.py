@@ -104,7 +104,7 @@ TRIGGERS = (
     Trigger(Topic.TOOLS, "description", after=rf"{_ASSIGNED}[ (\n]*(?:f{_QUOTE}|.{{0,200}}\.(?:join|format)\()"),
     Trigger(Topic.TOOLS, "@", after=r"[\w.]*tool\w*\s*[(\n]"),
     _words(Topic.TOOLS, "chema", caching.SCHEMA_KEYS, after=_GIVEN),
-    Trigger(Topic.TOOLS, "parameters", r"[(,\s\"']", _GIVEN),
+    Trigger(Topic.TOOLS, "parameters", r"[(,\s\"']", rf"(?!=\[){_GIVEN}"),
 )  # fmt: skip
 
 #: Code with no trigger may still help to build a prompt or to count, if it has one of these words.

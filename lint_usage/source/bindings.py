@@ -8,16 +8,16 @@ from lint_usage.source.outline import Outline, Piece, remembered, word_before
 #: A stretch of a file's text.
 Extent = tuple[int, int]
 
-#: A name with its attributes and subscripts, which may hold one more level of brackets.
-PLACE = r"\w+(?:\.\w+|\[(?:[^\n\[\]]|\[[^\n\[\]]*\])*\])*"
-_STATEMENT = rf"""[ \t]*(?=[\w(*)])(?:await[ ]|async[ ])?(?:
+#: An attribute or a subscript, which may hold one more level of brackets.
+STEP = r"(?:\.\w++|\[(?:[^\n\[\]]++|\[[^\n\[\]]*+\])*+\])"
+_STATEMENT = rf"""[ \t]*+(?=[\w(*)])(?!\w++=[\w.]++,\n)(?:await[ ]|async[ ])?(?:
         (?P<result>return|yield)\b
         | def[ ]+(?P<nested>\w+)
         | for[ ](?P<walked>[^\n]*?)[ ]in\b
-        | (?P<targets>{PLACE}|\)|\w+(?:,[ ]*[\w.]+)+|[\w(*][^\n,=:(]*,[^\n=:]*?(?=[ ]=[ ]))
-          (?P<chained>(?:[ ]=[ ]\w+(?=[ ]=[ ]))*)
-          (?:[ ]*:[^=\n"']+=|[ ]*[-+|]?=)(?!=)(?P<assigned>)
-        | (?P<call>{PLACE}\((?:\w+(?=[,)]))?)
+        | (?P<targets>\w++(?:{STEP}*+|(?:,[ ]*+[\w.]++)++) | \) | [\w(*][^\n,=:(]*+,(?=[^\n=:]*+=[ ])[^\n=:]*(?=[ ]=))
+          (?P<chained>(?:[ ]=[ ]\w++(?=[ ]=[ ]))*)
+          [ ]*+(?::[^=\n"']++|[-+|])?=(?!=)(?P<assigned>)
+        | (?P<call>\w++{STEP}*+\((?:\w++(?=[,)]))?)
     )"""
 #: With a plain first character a pattern is searched for twice as fast.
 _LATER_STATEMENT = re.compile(rf"[\n;:]{_STATEMENT}", re.VERBOSE)
@@ -49,11 +49,12 @@ class Bindings:
         self.loops: list[int] = []
         #: The `return` and `yield` statements, by the nested function that they are in, or under "".
         self.results: dict[str, list[int]] = {"": []}
+        self._extents: dict[int, Extent] = {}
         for piece in pieces:
             self._read(piece)
 
     def _read(self, piece: Piece) -> None:
-        text, start = piece.outline.text, piece.header_end if piece.kind == "def" else max(piece.start - 1, 0)
+        text, start = piece.outline.text, piece.body_start if piece.kind == "def" else max(piece.start - 1, 0)
         nested, nested_end = "", 0
         pattern = _LATER_STATEMENT if start else re.compile(rf"(?:[\n;:]|\A){_STATEMENT}", re.VERBOSE)
         for match in pattern.finditer(text, start, piece.end):
@@ -95,6 +96,11 @@ class Bindings:
                 self.locals.add(name)
 
     def extent(self, piece: Piece, offset: int) -> Extent:
+        if offset not in self._extents:
+            self._extents[offset] = self._find_extent(piece, offset)
+        return self._extents[offset]
+
+    def _find_extent(self, piece: Piece, offset: int) -> Extent:
         start, end = extent_at(piece.outline.leaf_at(offset) or piece if piece.kind != "def" else piece, offset)
         is_walrus = offset in self.walruses
         header = _HEADER_END.search(piece.outline.text, offset, end) if is_walrus or offset in self.headers else None
@@ -124,7 +130,7 @@ def _of_script(outline: Outline) -> Bindings:
 
 @cache
 def _next_statement(indent: int) -> re.Pattern[str]:
-    return re.compile(rf"\n[ \t]{{0,{indent}}}[^\s)\]}}#]")
+    return re.compile(rf"\n[ \t]{{0,{indent}}}+[^\s)\]}}#]")
 
 
 def extent_at(piece: Piece, offset: int) -> Extent:

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 from lint_usage.providers.dialects import COMMON_MODULE_NAMES, is_within
-from lint_usage.source.searching import Search
+from lint_usage.source.searching import Search, holds
 
 _FROM_IMPORT = Search("from ", r"[\s\\]*([\w.]+)[\s\\]+import[ \t]*(\([^)]*\)|(?:.*\\\r?\n)*.*)")
 _PLAIN_IMPORT = Search("import ", r"(?:(?<![\w.] import )|(?<=\blazy import ))([\w.]+(?: as \w+)?(?:, ?[\w.]+)*)")
 _TAKEN = re.compile(r"#.*|(\w+)(?:\s+as\s+(\w+))?")
+_FEW_WORDS = 16
 
 
 class Imports:
@@ -18,6 +19,7 @@ class Imports:
         self._root, self._data = root, data
         #: What `importers` gives. Another process may have made it.
         self.index: dict[bytes, list[str]] = {}
+        self._named: dict[bytes, list[str]] = {}
         self._listing = cache(self._list_folder)
         self._bases = cache(lambda folder: list(self._import_roots(folder)))
         self._below = cache(self._find_below)
@@ -122,16 +124,28 @@ class Imports:
         """The dotted name of what `from ... import` binds a name to."""
         return ".".join(self.names(path).get(name, ()))
 
+    def _words(self, path: str) -> set[bytes]:
+        """The names that a file imports, and the modules that it imports from, which go by their last two steps."""
+        taking, plain = self._found(path)
+        imports = b" ".join(plain).replace(b".", b" ")
+        taken = [_last_steps(module) + b" " + names for module, names in taking]
+        return set(b" ".join((imports, *taken)).translate(None, b"()").replace(b",", b" ").split())
+
     def importers(self, paths: Iterable[str]) -> dict[bytes, list[str]]:
-        """The files that import each name, and that import from each module, which goes by its last two steps."""
+        """The files that import each word."""
         index = self.index
         for path in () if index else paths:
-            taking, plain = self._found(path)
-            imports = b" ".join(plain).replace(b".", b" ")
-            taken = [_last_steps(module) + b" " + names for module, names in taking]
-            for word in set(b" ".join((imports, *taken)).translate(None, b"()").replace(b",", b" ").split()):
+            for word in self._words(path):
                 index.setdefault(word, []).append(path)
         return index
+
+    def naming(self, word: bytes, paths: Iterable[str]) -> list[str]:
+        """The files that import a word. The hook often asks about so few that the index would not pay."""
+        if word not in self._named and (self.index or len(self._named) > _FEW_WORDS):
+            return self.importers(paths).get(word, [])
+        if word not in self._named:
+            self._named[word] = [path for path in paths if holds(self._data(path), word) and word in self._words(path)]
+        return self._named[word]
 
 
 def _is_plain_module(path: str) -> bool:

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from lint_usage.providers import triggers
 
-_BRACKETS = r"\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
+_BRACKETS = r"\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\)"
 _STRING = r"""(?:"[^"\\\n]*(?:\\.[^"\\\n]*)*"|'[^'\\\n]*(?:\\.[^'\\\n]*)*')"""
 _TOKEN = re.compile(
     rf"""[^\w"'\#{{.]*(?:
         # These have no part in the value: plain strings, comments, tests, and the names of keywords.
-        "(?!"")[^"\\\n{{]*" | '(?!'')[^'\\\n{{]*' | \#.*
+        "(?!"")[^"\\\n{{]*+" | '(?!'')[^'\\\n{{]*+' | \#.*
         | (?:len|isinstance|hasattr|bool|any|all){_BRACKETS}
-        | (?:el)?if[ ](?:(?!else\b|for\b)[\w.]+\b|[ =!<>]|{_BRACKETS}|\[[^\[\]]*\]|{_STRING})*
+        | (?:el)?if[ ](?:(?!else\b|for\b)[\w.]+\b|[ =!<>]|{_BRACKETS}|\[[^\[\]]*\]|{_STRING})*+
         | for[ ][\w, ()]+?[ ]in\b | in[ ][\w.]+
         | (
             (?:self\.|\.)?\w+(?:\(\)?|\[|=|\.\w+\(?)?
@@ -28,7 +28,9 @@ _TOKEN = re.compile(
 #: A field may hold braces, or the quotes of its own string.
 _FIELD = re.compile(r"\{([^{}]*)")
 _PARTS = re.compile(r"(self\.|\.)?(\w+)(?:\.(\w+))?([(\[=])?")
-_HANDED_ALONG = re.compile(r"\n[ \t]+(?!\w*(?:prompt|system|instr|text|content|time|date|now|tool))\w+=[\w.]+,(?=\n)")
+_HANDED_ALONG = re.compile(
+    r"\n[ \t]++(?=\w++=[\w.]++,\n)(?!\w*?(?:prompt|system|instr|text|content|time|date|now|tool)).*"
+)
 _ID_AS_KEY = re.compile(r"(?:(?<=\[)|(?<=add\()|(?<=get\())id\(|\bid\((?=[\w.]+\)(?: in | not in |: | for ))")
 _CALLED_ELSEWHERE = re.compile(r"(?:to_thread\(|run_in_threadpool\(|run_in_executor\([^,]*,)\s*([\w.]+)")
 _LONG_CALL = 6

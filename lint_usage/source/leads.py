@@ -9,11 +9,11 @@ from lint_usage.source.bindings import Extent, bindings_of, extent_at
 from lint_usage.source.ingredients import CHANGE, Name, ingredients
 from lint_usage.source.outline import Piece, remembered
 
-_KEYWORD_LINE = re.compile(r"\n[ \t]+(\w+)=(?!=)")
-_PARAMETER = re.compile(r"[(,*]\s*(?:#.*\s*)*(\w+) *(?=[,)=\n]|: *([^=\n]*))")
+_KEYWORD_LINE = re.compile(r"\n[ \t]++(\w++)=(?!=)")
+_PARAMETER = re.compile(r"[(,*]\s*+(?:#.*\s*+)*+(\w++) *+(?=[,)=\n]|: *([^=\n]*))")
 _CLASS_NAME = re.compile(r"[\"']?(?:Optional\[)?([A-Z]\w*)")
 _CONSTRUCTED = re.compile(r"\w+ *= *([A-Z]\w*)\(")
-_LOOP = re.compile(r"\n[ \t]*(?:for (\w+) in (?:range|(?:itertools\.)?count)\(|while )")
+_LOOP = re.compile(r"\n[ \t]*+(?:for (\w+) in (?:range|(?:itertools\.)?count)\(|while )")
 _STEPPED = re.compile(r"\n[ \t]+(\w+) *\+= *1\b")
 #: How far above a store the loops are that may set its order.
 _LOOP_REACH = 1500
@@ -36,7 +36,8 @@ def parameters_of(piece: Piece) -> dict[str, str]:
 
 def argument_in(piece: Piece, call: Extent, parameter: str) -> list[Extent]:
     """Of a call with one argument to a line, the line for this keyword, or else those with no keyword."""
-    lines = list(_KEYWORD_LINE.finditer(piece.outline.text, *call)) if parameter else []
+    text = piece.outline.text
+    lines = list(_KEYWORD_LINE.finditer(text, *call)) if parameter and text.find("\n", *call) >= 0 else []
     if not lines:
         return [call]
     named = [extent_at(piece, line.start(1)) for line in lines if line[1] == parameter]

@@ -17,7 +17,7 @@ STRING_OR_COMMENT = "|".join(
 )
 _STRING_OR_COMMENT = re.compile(STRING_OR_COMMENT)
 _LINE_TOKEN = re.compile(rf"{STRING_OR_COMMENT}|\(|\[|\{{|\)|\]|\}}|\\\n|\n|:=?")
-NEVER_IN_BRACKETS = re.compile(r"[ \t]*(?:def|async def|class|import) ")
+NEVER_IN_BRACKETS = re.compile(r"[ \t]*+(?:def|async def|class|import) ")
 _FORMAT_PREFIX = re.compile(r"(?<!\w)(?:[ft]r?|r[ft])\Z", re.IGNORECASE)
 _FORMAT_TOKEN = re.compile(r"""\\[^{}]|[(\[{)\]}:#'"\n]""")
 _FORMAT_SPEC = ":"
@@ -146,12 +146,20 @@ def long_strings(text: str, searchable: bytes, position: int, end: int) -> list[
         while line > position and text[line - 1] == "\\":
             line = text.rfind("\n", position, line)
         position = max(position, line)
+        if text[position:quote].isspace() and (closed := _docstring_end(searchable, quote, end)):
+            edges += quote, (position := closed)
         while position <= quote and (token := _STRING_OR_COMMENT.search(text, position, end)):
             position = token_end(token)
             if text.startswith(('"""', "'''"), token.start()):
                 if position - token.start() == len('""'):
                     return []  # One is never closed, so those before it may have hidden code and shown prose.
                 edges += token.start(), position
+
+
+def _docstring_end(data: bytes, quote: int, end: int) -> int | None:
+    """The end of a triple-quoted string with no prefix, unless its closing quotes may be escaped."""
+    closing = find(data, data[quote : quote + 3], quote + 3, end)
+    return closing + 3 if closing >= 0 and data[closing - 1 : closing] != b"\\" else None
 
 
 def _find(data: bytes, quotes: bytes, start: int, end: int) -> int:

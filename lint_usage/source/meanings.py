@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
-from lint_usage.source.bindings import CHANGES_ITS_OBJECT, PLACE
+from lint_usage.source.bindings import CHANGES_ITS_OBJECT, STEP
 from lint_usage.source.outline import Outline, Piece, remembered
 from lint_usage.source.project import Project
+from lint_usage.source.searching import narrow, offsets
 
-_STORED_ON_SELF = re.compile(
-    rf"""self\.(?=(\w+)){PLACE}
-    (?: (?:,[ ]*[\w.]+){{0,8}}\)?[ ]*(?::[^=\n]{{1,200}})?[-+|]?=(?!=) | {CHANGES_ITS_OBJECT}\( )""",
+_STORE = re.compile(
+    rf"""{STEP}*(?: (?:,[ ]*[\w.]+){{0,8}}\)?[ ]*(?::[^=\n]{{1,200}})?[-+|]?=(?!=) | {CHANGES_ITS_OBJECT}\( )""",
     re.VERBOSE,
 )
-_ASSIGNED = re.compile(r"^[ \t]*(\w+)(?:[ \t]*(?::[^=\n]+)?[+|]?=(?!=)|[.\[,])", re.MULTILINE)
+_ASSIGNED = re.compile(r"^[ \t]*+(\w++)(?:[ \t]*(?::[^=\n]+)?[+|]?=(?!=)|[.\[,])", re.MULTILINE)
 _MAX_MEANINGS = 6
 _MAX_REEXPORTS = 2
 
@@ -29,10 +29,10 @@ class Meanings:
 
     def _of_member(self, outline: Outline, owner: Piece | None, name: str) -> list[Piece]:
         """What `anything.name` may mean in a class: something in its file, or in one that it imports."""
-        found = _members(outline).get(name, [])
+        found = _members(outline, name)
         if not any(piece.owner is owner for piece in found):
             for there in self._project.imports_defining(outline.file.path, name):
-                named = _members(there).get(name, ())
+                named = _members(there, name)
                 found = found + [one for one in named if one.name == name or name.isupper() or _inherits(owner, one)]
         hooks = [hook for piece in found if piece.owner is owner for hook in self._project.users.overrides(piece)]
         return [*hooks, *found][:_MAX_MEANINGS]
@@ -49,7 +49,7 @@ class Meanings:
 
 def members_of(cls: Piece, name: str) -> list[Piece]:
     """What gives a class's attribute its value."""
-    return [piece for piece in _members(cls.outline).get(name, ()) if piece.owner is cls] if name else []
+    return [piece for piece in _members(cls.outline, name) if piece.owner is cls] if name else []
 
 
 def _inherits(cls: Piece | None, member: Piece) -> bool:
@@ -57,17 +57,18 @@ def _inherits(cls: Piece | None, member: Piece) -> bool:
 
 
 def _assigned(statement: Piece) -> list[str]:
+    if statement.text.startswith(("from ", "import ")):
+        return []
     if statement.text.lstrip().startswith(("if ", "try:", "with ", "for ")):
         return _ASSIGNED.findall(statement.text)
     return [first[1]] if (first := _ASSIGNED.match(statement.text)) else []
 
 
 def _by_name(pieces: Iterable[Piece]) -> dict[str, list[Piece]]:
-    """For each name, the functions and statements that define it, and the methods that store it on `self`."""
+    """For each name, the functions and statements that define it."""
     index: dict[str, list[Piece]] = {}
     for piece in pieces:
-        names = (piece.name, *_STORED_ON_SELF.findall(piece.text)) if piece.name else _assigned(piece)
-        for name in dict.fromkeys(names):
+        for name in (piece.name,) if piece.name else dict.fromkeys(_assigned(piece)):
             index.setdefault(name, []).append(piece)
     return index
 
@@ -78,5 +79,17 @@ def _globals(outline: Outline) -> dict[str, list[Piece]]:
 
 
 @remembered
-def _members(outline: Outline) -> dict[str, list[Piece]]:
+def _definitions(outline: Outline) -> dict[str, list[Piece]]:
     return _by_name(outline.leaves())
+
+
+def _members(outline: Outline, name: str) -> list[Piece]:
+    """What defines a name anywhere in a file, and the methods that store it on `self`."""
+    if (_members, name) not in outline.memo:
+        word = narrow(f"self.{name}")
+        stores = (at for at in offsets(outline.file.searchable, word) if _STORE.match(outline.text, at + len(word)))
+        methods = (piece for piece in map(outline.leaf_at, stores) if piece and piece.name)
+        found = {*_definitions(outline).get(name, ()), *methods}
+        outline.memo[_members, name] = sorted(found, key=lambda piece: piece.start)
+    pieces: list[Piece] = outline.memo[_members, name]
+    return pieces

@@ -31,6 +31,7 @@ _ONLY_IMPORT = re.compile(
     r"(?:\((?:[^)#]|#.*\n)*\)[ \t]*)?(?:#.*)?(?:\n[ \t\f]*(?:#.*)?)*"
 )
 _WORD = re.compile(r"\w+")
+_DOCSTRING = re.compile(r'\s*+"""')
 _LAST_WORD = re.compile(r"\w+\Z")
 _PLAIN_DECORATOR = re.compile(r"\n\n[ \t]*@\w")
 _INLINE_BODY = re.compile(r"(?:[ \t]|\\\n)*(?P<line>[^\s#])")
@@ -107,6 +108,12 @@ class Piece:
     def header_end(self) -> int:
         """The offset after the colon of a `def` or `class`."""
         return self.outline.header_end(self.head, self.end)
+
+    @property
+    def body_start(self) -> int:
+        """The offset after the header of a `def`, and after its docstring."""
+        docstring = _DOCSTRING.match(self.outline.text, self.header_end, self.end)
+        return self.outline.string_end(docstring.end()) if docstring else self.header_end
 
     @cached_property
     def base_names(self) -> list[str]:
@@ -222,6 +229,10 @@ class Outline:
 
     def in_long_string(self, offset: int) -> bool:
         return bisect_right(self._string_edges, offset) % 2 == 1
+
+    def string_end(self, offset: int) -> int:
+        """The end of the triple-quoted string around an offset, or outside one the offset itself."""
+        return self._string_edges[bisect_right(self._string_edges, offset)] if self.in_long_string(offset) else offset
 
     def _cuts(self, start: int, end: int, indent: str) -> Iterator[int]:
         # The last offset that is known to start a logical line.

@@ -122,6 +122,10 @@ class Tree:
 
     def code(self, node: cst.CSTNode) -> str:
         """A node's text, without its own parentheses."""
+        # To write out one expression spares us the positions of the whole piece.
+        if isinstance(node, cst.BaseExpression) and not node.lpar:
+            if "\n" not in (written := self.module.code_for_node(node)):
+                return written
         start, end = self.offsets(node)
         return self.piece.outline.text[start:end]
 

@@ -96,4 +96,4 @@ class Project:
 
     def naming(self, word: str) -> list[str]:
         """The files that import a name."""
-        return self.imports.importers(self.paths).get(os.fsencode(word), [])
+        return self.imports.naming(os.fsencode(word), self.paths)

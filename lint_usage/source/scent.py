@@ -25,12 +25,6 @@ _MAX_USERS = 6
 _SHORT = 1500
 
 
-def takes_text(piece: Piece, parameter: str) -> bool:
-    """Whoever builds a whole message or request has a trigger word, and so is a seed already."""
-    annotation = parameters_of(piece).get(parameter)
-    return not _WHOLE_REQUEST.search(parameter) and (not annotation or bool(_PLAIN_TYPE.match(annotation)))
-
-
 class Scent:
     def __init__(self, project: Project) -> None:
         self._project, self._meanings = project, Meanings(project)
@@ -49,6 +43,12 @@ class Scent:
             else:
                 extents += [extent_at(piece, offset), *self._siblings(piece, offset)]
         return self._follow(piece, leads_from(piece, extents), depth) if extents else Leads(False)
+
+    @staticmethod
+    def takes_text(piece: Piece, parameter: str) -> bool:
+        """Whoever builds a whole message or request has a trigger word, and so is a seed already."""
+        annotation = parameters_of(piece).get(parameter)
+        return not _WHOLE_REQUEST.search(parameter) and (not annotation or bool(_PLAIN_TYPE.match(annotation)))
 
     def anywhere_in(self, piece: Piece) -> bool:
         return self._follow(piece, leads_from(piece, [(piece.head, piece.end)]), 2).change
@@ -70,7 +70,7 @@ class Scent:
             return True
         arguments = tuple(one for one in leads.elsewhere if one.name != name)
         found = self._follow(caller, leads._replace(elsewhere=arguments), depth)
-        if height and any(takes_text(caller, one) for one in found.parameters):
+        if height and any(self.takes_text(caller, one) for one in found.parameters):
             own = caller.owner.name if caller.owner and caller.name == "__init__" else caller.name
             users = self._project.users.first(caller, own)[:_MAX_USERS]
             return any(self.in_calls(user, own, "", height - 1, depth - 1) for user in users)

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from lint_usage.providers.caching import NOT_PROMPT_TEXT
 from lint_usage.providers.triggers import SET_DISPLAY, SOURCE_WORDS, TOPIC_WORDS, TRIGGERS, Topic, Trigger
 from lint_usage.source.outline import Outline, Piece
 from lint_usage.source.project import Project
-from lint_usage.source.scent import Scent
 from lint_usage.source.searching import Search, holds, holds_any
+
+if TYPE_CHECKING:
+    from lint_usage.source.scent import Scent
 
 _LOOK_BEHIND = 40
 _WORD = re.compile(rb"\w+")
@@ -52,8 +55,14 @@ class Screen:
         for trigger in (*TRIGGERS, *own):
             by_needle.setdefault(trigger.needle, []).append(trigger)
         self._needles = list(map(_Needle, by_needle.values()))
-        self.scent = Scent(project)
         self._hits: dict[str, list[tuple[int, int]]] = {}
+
+    @cached_property
+    def scent(self) -> Scent:
+        # Its patterns take a tenth of a run on a file that has nothing to do with us.
+        from lint_usage.source.scent import Scent
+
+        return Scent(self.project)
 
     def hits(self, path: str) -> list[tuple[int, int]]:
         """Where a file's trigger words are."""

@@ -44,7 +44,8 @@ class Search:
         return re.compile(re.escape(self.word) + f"(?:{self._after})".encode())
 
     def matches(self, data: bytes) -> Iterator[re.Match[bytes]]:
-        for offset in offsets(data, self.word):
+        offset = -1
+        while (offset := find(data, self.word, offset + 1)) >= 0:
             if match := self._pattern.match(data, offset):
                 yield match
 

@@ -43,13 +43,14 @@ class _PlainMeta(ABCMeta):
 
 def _make_plain(cls: type[cst.CSTNode]) -> None:
     cls.__class__ = _PlainMeta  # type: ignore[assignment, method-assign]
+    # Nodes go by identity, but each class says so in Python.
+    cls.__hash__, cls.__eq__ = object.__hash__, object.__eq__  # type: ignore[method-assign]
     for subclass in cls.__subclasses__():
         _make_plain(subclass)
 
 
 _make_plain(cst.CSTNode)  # type: ignore[type-abstract]
 cst.CSTNode.__post_init__ = _validate_unless_parsing  # type: ignore[assignment, method-assign]
-cst.CSTNode.__hash__ = object.__hash__  # type: ignore[method-assign]
 cst.CSTNode._codegen = _codegen  # type: ignore[assignment, method-assign]
 
 

@@ -70,9 +70,14 @@ def check(ev: Evaluation) -> Iterator[Problem]:
 
 
 def _leaving(source: Source, attribution: Attribution, escapes: list[Escape]) -> dict[Role, tuple[Reading, Escape]]:
-    found = ((reading, escape) for escape in reversed(escapes) for reading in reversed(source.readings))
-    fields = attribution.dialect.fields
-    return {r.role: (r, escape) for r, escape in found if r in escape.readings and r.field in fields}
+    """For each role, the first place where a count of it leaves."""
+    found: dict[Role, tuple[Reading, Escape]] = {}
+    wanted = [reading for reading in source.readings if reading.field in attribution.dialect.fields]
+    for escape in escapes:
+        for reading in filter(escape.readings.__contains__, wanted):
+            found.setdefault(reading.role, (reading, escape))
+        wanted = [reading for reading in wanted if reading.role not in found]
+    return found
 
 
 def _dropped(
