@@ -112,8 +112,10 @@ def _object_member(m: Machine, owner: Object, name: str, site: Site, how: str) -
 
 
 def _unstored_member(m: Machine, owner: Object, name: str, site: Site, how: str) -> Value:
-    if owner.event and owner.is_event and name in owner.event.lacks:
-        return ABSENT
+    if owner.event and owner.is_event:
+        usage.note_sought(owner, name, site)
+        if name in owner.event.lacks:
+            return ABSENT
     if name == "usage" and owner.name == "delta" and owner.parent and owner.parent.event is DELTA:
         return MISSING
     found = usage.event_of(owner) if name in ("finish_reason", "finishReason") else None

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from lint_usage.analysis import access, counts, usage
+from lint_usage.analysis import access, classes, counts, usage
 from lint_usage.analysis.changes import Cause, Changing, text, transformed
 from lint_usage.analysis.counts import Count, Rate
 from lint_usage.analysis.facts import Comparison, Sum
@@ -18,6 +18,7 @@ from lint_usage.analysis.values import (
     RESULT,
     UNKNOWN,
     Const,
+    Function,
     Items,
     Loose,
     Mutable,
@@ -32,7 +33,7 @@ from lint_usage.analysis.values import (
     label,
     options,
 )
-from lint_usage.providers.sinks import CONTEXT_WINDOW
+from lint_usage.providers.sinks import CONTEXT_WINDOW, OTHER_CHARGE
 from lint_usage.source.outline import Piece, remembered
 from lint_usage.source.parsing import Site
 
@@ -84,7 +85,20 @@ def add(m: Machine, operands: list[Operand], site: Site, target: str = "") -> Va
         return text(tuple(values), site) if _is_textual(changing) else changing
     if m.streamed and _first(operands, (Record, Object)) and (merged := _add_fieldwise(m, operands, site)):
         return merged
-    return _add_lazily(m, operands, site)
+    return (m.counting and _add_instances(m, operands)) or _add_lazily(m, operands, site)
+
+
+def _add_instances(m: Machine, operands: list[Operand]) -> Value | None:
+    """Two instances of a class of the project, of which the second holds counts."""
+    left, right = known(operands[0].value), known(operands[-1].value)
+    if len(operands) != 2 or operands[1].sign < 0 or not isinstance(right, Object) or not right.cls:
+        return None
+    adder = classes.method(m, right.cls.piece, "__add__") if any(map(count_in, right.fields.values())) else None
+    if not adder:
+        return None
+    # A running total counts as zero, unless it is seen to hold counts.
+    is_empty = operands[0].accumulates and not any(map(count_in, left.inside()))
+    return right if is_empty else m.syntax.invoke(m, Function(adder, receiver=left), [right])
 
 
 def _is_key_view(value: Value) -> bool:
@@ -165,6 +179,8 @@ def _add_counts(m: Machine, operands: list[Operand], site: Site, target: str) ->
         elif not _is_zero(operand):
             others.append(operand)
     total = counts.add(found)
+    if any(formula.priced for formula in total.formulas):
+        others = [one for one in others if not OTHER_CHARGE.match(one.site.code)]
     if window := next((one for one in operands if not count_in(one.value) and is_window(one.value, one.site)), None):
         # What is left of the context window.
         m.emit(Comparison(total.negated() if window is operands[0] else total, window.value, site, m.claims, True))

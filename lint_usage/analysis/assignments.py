@@ -55,9 +55,13 @@ def key_of(m: Machine, value: Value) -> str | int | None:
     return value.name if isinstance(value, Object) and value.name.isupper() else None
 
 
-def subscript_key(m: Machine, node: cst.Subscript) -> str | int | None:
+def index_of(m: Machine, node: cst.Subscript) -> Value:
     index = node.slice[0].slice
-    return key_of(m, m.eval(index.value)) if len(node.slice) == 1 and isinstance(index, cst.Index) else None
+    return m.eval(index.value) if len(node.slice) == 1 and isinstance(index, cst.Index) else UNKNOWN
+
+
+def subscript_key(m: Machine, node: cst.Subscript) -> str | int | None:
+    return key_of(m, index_of(m, node))
 
 
 def _place(m: Machine, target: cst.Attribute | cst.Subscript) -> _Place:

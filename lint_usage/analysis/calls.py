@@ -25,6 +25,7 @@ from lint_usage.analysis.values import (
     label,
 )
 from lint_usage.providers import sinks
+from lint_usage.providers.changing import CLOCKS
 from lint_usage.providers.dialects import ROLES
 from lint_usage.source.outline import Piece
 from lint_usage.source.parsing import Site
@@ -287,11 +288,16 @@ def _call_when_known(m: Machine, callee: Object, result: Object, args: Arguments
     if owner is not callee.parent:
         return each(owner, lambda one: _call_member(m, one, callee.name, args))
     if (forced := m.force(callee)) is not callee:
-        return each(forced, lambda one: call_value(m, one, args) if isinstance(one, (Function, Class)) else UNKNOWN)
+        return each(forced, lambda one: call_value(m, one, args) if _is_worth_calling(one) else UNKNOWN)
     result.item_cls = callee.parent.item_cls or callee.item_cls
     if callee.name in ("first", "one", "get", "one_or_none", "model_validate") and not args.positional:
         result.cls = result.item_cls
     return UNKNOWN
+
+
+def _is_worth_calling(callee: Value) -> bool:
+    is_clock = isinstance(callee, Object) and ".".join(callee.steps()[-2:]) in CLOCKS
+    return is_clock or isinstance(callee, (Function, Class))
 
 
 def _note_slots(m: Machine, callee: Object, args: Arguments) -> None:

@@ -12,6 +12,7 @@ from lint_usage.analysis.joins import join, present
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import defined
 from lint_usage.analysis.values import (
+    ANY_KEY,
     MISSING,
     NOTHING,
     UNKNOWN,
@@ -21,6 +22,7 @@ from lint_usage.analysis.values import (
     Items,
     Loose,
     Object,
+    Record,
     Spread,
     Value,
     known,
@@ -182,7 +184,14 @@ def _stored(m: Machine, instance: Object, name: str) -> Value:
     # A list that is only ever appended to is among the members that were read.
     appended = known(twin.children.get(name, MISSING))
     value: Value = twin.fields.get(name, appended if isinstance(appended, Items) else MISSING)
-    # `self.updated_at = now()` in another method is the time of an event, and stays as it is until the next.
+    for table in options(value):
+        if isinstance(table, Record) and ANY_KEY in table.fields:
+            table.fields[ANY_KEY] = _without_stamps(table.fields[ANY_KEY])
+    return _without_stamps(value)
+
+
+def _without_stamps(value: Value) -> Value:
+    """`self.updated_at = now()` in another method is the time of an event, and stays as it is until the next."""
     return join(
         UNKNOWN if isinstance(one, Changing) and one.samples and not one.once else one for one in options(value)
     )

@@ -108,6 +108,18 @@ def from_keys(m: Machine, args: Arguments) -> Value:
     return record
 
 
+def replaced(m: Machine, args: Arguments) -> Value | None:
+    """`dataclasses.replace`, on an instance that was seen built."""
+    original = known(args.at(0))
+    if not isinstance(original, Object) or not original.built or original.pending:
+        return None
+    twin = Object(RESULT, original.parent, args.site)
+    twin.cls, twin.built, twin.type_name, twin.rest = original.cls, True, original.type_name, original.rest
+    twin.fields, twin.sites = dict(original.fields), dict(original.sites)
+    put_keywords(m, args, twin)
+    return twin
+
+
 def copied(m: Machine, value: Value, deep: bool) -> Value:
     def copy(one: Value) -> Value:
         if isinstance(one, Items) and not one.pending:

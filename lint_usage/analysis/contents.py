@@ -8,7 +8,7 @@ from functools import partial
 import libcst as cst
 
 from lint_usage.analysis import access, classes
-from lint_usage.analysis.changes import Cause, Changing, clock, method_result, transformed
+from lint_usage.analysis.changes import Cause, Changing, clock, is_changing, method_result, transformed
 from lint_usage.analysis.facts import Block, Change
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.sequences import disorder, order_notes
@@ -44,7 +44,9 @@ _MAX_VALUES = 20_000
 _MAX_GLANCED = 40
 #: `arguments` holds those of a tool call that is replayed.
 _UNREAD_KEYS = caching.MARKER_KEYS | {RUN, "arguments"}
-_WORTH_ASKING_CALLERS = re.compile(r"strip|items|values|(?:\w+_)?(?:now|(?:date)?time|timestamp)", re.IGNORECASE)
+_WORTH_ASKING_CALLERS = re.compile(
+    rf"strip|items|values|strftime|isoformat|astimezone|{changing.TIME_NAME.pattern}", re.IGNORECASE
+)
 _Path = tuple[Site, ...]
 
 
@@ -160,6 +162,8 @@ class _Reader:
         elif self.section == "tools" and value.fields:
             # A schema from out of sight still has what the code has put in it.
             self._push(tuple(inner for key, inner in value.entries() if key in caching.SCHEMA_PARTS), path)
+        elif value.built and value is self._encoded:
+            self._push(tuple(inner for _, inner in value.entries() if is_changing(inner)), path)
         elif value.built and "Template" in value.type_name:
             self._push(value.arguments, path)
         elif self.thorough and value.cls and (shows := classes.method(self.m, value.cls.piece, "__str__")):
@@ -173,7 +177,7 @@ class _Reader:
         opens = self.thorough and (
             self.section != "tools" or (self.m.topics & Topic.REQUESTS and not self.m.via.prompts)
         )
-        is_given = forced is value or (value.parent is not None and value.parent.cls is not None)
+        is_given = forced is value or any(link.cls for link in value.lineage()[1:])
         if is_given and opens and (given := _parameter_behind(value)):
             self.m.open_parameters[given] = None
 

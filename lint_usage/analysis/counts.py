@@ -65,6 +65,8 @@ class Stream:
     taken: dict[str, Object] = field(default_factory=dict)
     #: Usage that was first looked at after the loop, on the last event.
     taken_after: Object | None = None
+    #: Where the handler looked for `usage` on the event itself, by event.
+    sought: dict[str, dict[Site, None]] = field(default_factory=dict)
     #: Where the handler surely left each event, by `continue`, `break` or `return`.
     left_at: dict[str, Site] = field(default_factory=dict)
     #: Where the values come from that are tested for an event's type.

@@ -7,10 +7,11 @@ import libcst as cst
 
 from lint_usage.analysis import access, arithmetic, conditions, usage
 from lint_usage.analysis.arithmetic import Operand
-from lint_usage.analysis.assignments import SYMBOLS, assign, subscript_key, summands
+from lint_usage.analysis.assignments import SYMBOLS, assign, index_of, key_of, summands
 from lint_usage.analysis.calls import call
 from lint_usage.analysis.changes import Changing, method_result, text, transformed
 from lint_usage.analysis.counts import Count
+from lint_usage.analysis.dispatch import dispatched
 from lint_usage.analysis.displays import DISPLAYS
 from lint_usage.analysis.joins import join, present
 from lint_usage.analysis.library import eventually
@@ -100,8 +101,10 @@ def _subscript(m: Machine, node: cst.Subscript) -> Value:
     if isinstance(cut := node.slice[0].slice, cst.Slice):
         bounds = [constant(m, m.eval(bound)) if bound else NONE for bound in (cut.lower, cut.upper)]
         return eventually(m, owner, lambda value: _sliced(m, value, bounds, node), is_sequence=_limits(bounds, cut))
-    key = subscript_key(m, node)
+    key = key_of(m, index := index_of(m, node))
     if not isinstance(key, str):
+        if handler := dispatched(m, owner, index):
+            return present(handler, UNKNOWN)
         return access.item(m, constant(m, owner), key, site)
     found = present(access.member(m, owner, key, site, "key"))
     return Object(key, site=site) if found is NOTHING else found

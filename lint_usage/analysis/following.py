@@ -66,7 +66,8 @@ def _may_show(callee: Piece, instance: Object) -> bool:
     """Many objects have an id or a time in them, so that counts only if the callee puts it in a string."""
     if not instance.built:
         return False
-    is_shown = any(is_changing(value) and f".{name}}}" in callee.text for name, value in instance.fields.items())
+    changing = (name for name, value in instance.fields.items() if is_changing(value))
+    is_shown = any(name == "now" or re.search(rf"\.{re.escape(name)}[}}:]", callee.text) for name in changing)
     return is_shown or any(isinstance(one, (Text, Items)) for one in (*instance.fields.values(), *instance.arguments))
 
 
@@ -74,7 +75,7 @@ def matters(m: Machine, piece: Piece, args: Arguments) -> bool:
     if piece in m.via.counts:
         return True
     topics = m.screen.topics(piece)
-    if piece in m.via.prompts and passes_changes(m, args):
+    if piece in m.via.prompts and (passes_changes(m, args) or carries_changes(args, piece)):
         return True
     if topics & Topic.MARKERS and m.topics & (Topic.MARKERS | Topic.REQUESTS):
         if any(isinstance(one, Mutable) for value in args.values for one in options(value)):

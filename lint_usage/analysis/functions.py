@@ -31,6 +31,7 @@ from lint_usage.analysis.values import (
     options,
 )
 from lint_usage.providers import caching
+from lint_usage.providers.changing import CLOCKS
 from lint_usage.source.parsing import Site, tree_of
 
 Definition = cst.FunctionDef | cst.Lambda
@@ -83,6 +84,13 @@ def _unknown(m: Machine, function: Function, parameter: cst.Param) -> Object:
     return annotated(m, value, parameter.annotation.annotation) if parameter.annotation else value
 
 
+def _changing_default(m: Machine, node: cst.BaseExpression | None) -> Value | None:
+    """A default that changes, or that is a clock which only tests replace."""
+    if isinstance(node, cst.Attribute) and f"{last_name(node.value)}.{node.attr.value}" in CLOCKS:
+        return m.eval(node)
+    return value if isinstance(node, (cst.FormattedString, cst.Call)) and is_changing(value := m.eval(node)) else None
+
+
 def _bind(m: Machine, function: Function, args: Arguments | None) -> Iterator[tuple[str, Value]]:
     """Each parameter's value. With `args` None the caller is out of sight."""
     node = node_of(function)
@@ -98,8 +106,7 @@ def _bind(m: Machine, function: Function, args: Arguments | None) -> Iterator[tu
         value = known(present(value))
         if value is NOTHING or value is UNKNOWN:
             value = _unknown(m, function, parameter)
-            if not args and isinstance(parameter.default, (cst.FormattedString, cst.Call)):
-                value = default if is_changing(default := m.eval(parameter.default)) else value
+            value = value if args else _changing_default(m, parameter.default) or value
         elif parameter.annotation:
             for one in options(value):
                 if isinstance(one, Object) and _is_bare(one):

@@ -21,10 +21,12 @@ from lint_usage.analysis.containers import (
     from_keys,
     gathered,
     mapped,
+    replaced,
     with_default,
     zipped,
 )
 from lint_usage.analysis.counts import CACHE_ROLES, Count
+from lint_usage.analysis.dispatch import dispatched
 from lint_usage.analysis.joins import count_in, each, join, present
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import constant
@@ -87,6 +89,8 @@ def looked_up(m: Machine, owner: Value, args: Arguments, how: str) -> Value:
     """`owner.get(key, default)`, and `getattr` once its first argument is taken off."""
     key, default = key_of(m, args.at(0)), args.at(1, args.keywords.get("default", NONE))
     if not isinstance(key, str):
+        if handler := dispatched(m, owner, args.at(0)):
+            return present(handler, default)
         fallback = UNKNOWN if is_changing(default) else _loose(default)
         return join((access.item(m, constant(m, owner), None, args.site), fallback))
     has_default = not (isinstance(default, Const) and default.value is None)
@@ -119,6 +123,7 @@ def _getattr(m: Machine, args: Arguments) -> Value:
 
 def _hasattr(m: Machine, args: Arguments) -> Value:
     name = key_of(m, args.at(1))
+    usage.note_sought(known(args.at(0)), str(name), args.site)
     return conditions.has(m, args.at(0), name, "has attribute") if isinstance(name, str) else UNKNOWN
 
 
@@ -231,6 +236,7 @@ _FUNCTIONS: dict[str, Callable[[Machine, Arguments], Value | None]] = {
     "dict.fromkeys": from_keys,
     "super": _super,
     **dict.fromkeys(("dataclasses.field", "pydantic.Field"), _field),
+    "dataclasses.replace": replaced,
     "re.sub": _substitute,
     **dict.fromkeys(
         ("yaml.dump", "yaml.safe_dump", "pprint.pformat"), lambda m, args: text((Sorted(args.at(0)),), None)

@@ -38,6 +38,7 @@ from lint_usage.analysis.values import (
     OrderOf,
     Record,
     Run,
+    Sorted,
     Spread,
     Value,
     is_blank,
@@ -127,6 +128,11 @@ def _dump(m: Machine, owner: Value, args: Arguments) -> Value | None:
         owner.dumped = True
         return owner
     return _to_dict(m, owner, args)
+
+
+def _dump_json(m: Machine, owner: Value, args: Arguments) -> Value | None:
+    is_whole = isinstance(owner, Object) and owner.built and args.keywords.keys() <= {"indent"}
+    return text((Sorted(owner),), None) if is_whole and any(map(is_changing, owner.inside())) else None
 
 
 def _to_dict(m: Machine, owner: Value, args: Arguments) -> Value | None:
@@ -241,6 +247,7 @@ _METHODS: dict[str, Method] = {
     "join": _join,
     "replace": _replace,
     "model_dump": _dump,
+    "model_dump_json": _dump_json,
     "dict": _dump,
     "_asdict": _dump,
     "to_dict": _to_dict,

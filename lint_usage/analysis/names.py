@@ -156,12 +156,16 @@ def module_member(m: Machine, module: Module, name: str) -> Value:
         outline = m.project.outline(module.path)
         found = global_name(m, outline, name) if outline else UNKNOWN
         # `from . import sub` in a package's own `__init__` leads back here, and means the submodule.
-        if found is not MISSING and not (
-            folder and m.project.imports.find_module(folder, name, 1) and isinstance(found, Object)
-        ):
+        is_submodule = folder and isinstance(found, Object) and m.project.imports.find_module(folder, name, 1)
+        if found is not MISSING and (not is_submodule or _hides_submodule(m, module, name)):
             return found
     path = m.project.imports.find_module(folder, name, 1) if folder else None
     return Module(path) if path else MISSING
+
+
+def _hides_submodule(m: Machine, package: Module, name: str) -> bool:
+    """After `from .gateway import gateway` the name means what was imported."""
+    return m.project.imports.origin(package.path, name).endswith(f".{name}.{name}")
 
 
 def _dotted(node: cst.BaseExpression | None) -> str:

@@ -11,7 +11,8 @@ from lint_usage.analysis.facts import Slot
 from lint_usage.analysis.frames import Frame
 from lint_usage.analysis.joins import count_in
 from lint_usage.analysis.machine import Machine
-from lint_usage.analysis.values import Class, Function, Object, Value, options, reachable
+from lint_usage.analysis.values import Class, Function, Object, Value, is_blank, options, reachable
+from lint_usage.providers.dialects import ROLES
 from lint_usage.source.outline import Outline, Piece
 from lint_usage.source.parsing import Site
 from lint_usage.source.traits import Traits
@@ -93,8 +94,10 @@ def stored_instances(traits: Traits, m: Machine, cls: Piece) -> list[Object] | N
     if (stored_instances, cls) not in m.memo:
         m.memo[stored_instances, cls] = None
         makers = [piece for piece in m.project.users.constructing(cls) if piece.kind == "def"]
+        # The counts in tests are made up.
+        makers = [piece for piece in makers if not traits.is_test(piece.file.path)]
         if len(makers) <= _MAX_CONSTRUCTOR_SITES and m.root not in makers:
-            made = _made_by(m, cls, makers)
+            made = [one for one in _made_by(m, cls, makers) if not _is_empty(one)]
             if made and all(map(partial(_is_exclusive, m, traits), made)):
                 m.memo[stored_instances, cls] = made
     found: list[Object] | None = m.memo[stored_instances, cls]
@@ -113,6 +116,12 @@ def _made_by(m: Machine, cls: Piece, makers: list[Piece]) -> list[Object]:
     m.via = via
     del m.instances[known_before:]
     return made
+
+
+def _is_empty(instance: Object) -> bool:
+    """It is made with no counts, as for an error, and none are seen to be put in it later."""
+    counts = (value for name, value in instance.entries() if name in ROLES)
+    return not (instance.arguments or instance.rest or instance.held_in) and all(map(is_blank, counts))
 
 
 def _is_exclusive(m: Machine, traits: Traits, instance: Object) -> bool:

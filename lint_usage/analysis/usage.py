@@ -42,6 +42,11 @@ def event_of(value: Object) -> tuple[Stream, Event] | None:
     return None
 
 
+def note_sought(owner: Value, name: str, site: Site) -> None:
+    if name == "usage" and isinstance(owner, Object) and owner.is_event and owner.stream and owner.event:
+        owner.stream.sought.setdefault(owner.event.name, {})[site] = None
+
+
 def note_decoded(m: Machine, decoded: Object) -> None:
     """JSON from a line of a stream is the event that the line holds."""
     m.emit(Decoded(decoded))

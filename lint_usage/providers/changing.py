@@ -23,6 +23,8 @@ CLOCKS = {
     "time.localtime": "struct",
     "time.gmtime": "struct",
 }
+#: An attribute of this name may hold the time that a caller has just read.
+TIME_NAME = re.compile(r"(?:\w+_)?(?:now|(?:date)?time|timestamp)", re.IGNORECASE)
 #: A clock inside a Jinja or Django template, with the methods called on it.
 TEMPLATE_CLOCK = re.compile(
     r"""\{\{[^{}\n]{0,80}?\b(?:utc)?now\(\)(?:\.strftime\(\s*["'](?P<format>[^"']*)|\.(?P<member>\w+))?"""

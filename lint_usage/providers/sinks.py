@@ -67,3 +67,7 @@ SCREENS = ("streamlit", "streamlit.sidebar", "IPython.display")
 RECORDER = re.compile(
     r"(record|track|log|note|report|emit|save|send|store|collect|capture|write|add|update)\w*usage", re.I
 )
+#: A term of a cost that is charged in some other unit, and so does not stand for the cache.
+OTHER_CHARGE = re.compile(
+    r"(?!.*(?:cach|token)).*?(?:(?<![a-z])secs?\b|seconds|minutes|duration|search|images|characters)", re.I | re.S
+)

@@ -135,13 +135,14 @@ _SET_TYPES = r"(?:frozenset|set|(?:Frozen|Abstract)?Set)"
 CHANGING_CALL = re.compile(
     rf"""\b(?:{"|".join(sorted({*_LAST_NAMES - _AMBIGUOUS, *changing.LISTING_METHODS}))})\(
     | ^(?:os\.)?(?:{"|".join(sorted(_AMBIGUOUS))})\(
-    | \.(?:utc)?now$
+    | \.(?:utc)?now$ | ^time\.time$
     | ^{_SET_TYPES}[(\[](?<!frozenset\((?=\)))""",
     re.VERBOSE,
 )
 CHANGING_NAME = re.compile(rf"{changing.REQUEST_VALUE.pattern}|^(?:random|secrets)$", re.IGNORECASE)
 SET_TYPE = re.compile(rf"(?:\w+\.|Optional\[)*{_SET_TYPES}\b")
 CLOCK_SWITCH = re.compile(rf"(?:{'|'.join(caching.CLOCK_SWITCHES)}) *= *True")
+CLOCK_DEFAULT = re.compile(rf"= ?(?:\w+\.)?(?:{'|'.join(map(re.escape, changing.CLOCKS))})\b")
 #: These make a set without naming one.
 IMPLIED_SET = re.compile(r"\.keys\(\) *[-&|^]|[-&|^] *[\w.]+\.keys\(\)|defaultdict\(set\)")
 #: A user's value in a field of a template, and as a member anywhere.

@@ -51,6 +51,10 @@ def miscount(dialect: Dialect, reported: Mapping[str, int], actual: Iterable[str
     return Miscount(dialect.vendor, {kind: n for kind, n in reported.items() if n}, dict.fromkeys(actual, 1))
 
 
+def when(latent: bool) -> str:
+    return "right until caching is turned on; then, " if latent else ""
+
+
 def sample_note(wrong: Miscount, verb: str = "gives", latent: bool = False) -> str:
     """The size of the error on a sample request, from the formula that the code computes."""
     differs = [kind for kind in _SAMPLE if wrong.reported.get(kind, 0) != wrong.actual.get(kind, 0)]
@@ -60,8 +64,7 @@ def sample_note(wrong: Miscount, verb: str = "gives", latent: bool = False) -> s
     reported, actual = wrong.over({kind: _SAMPLE[kind] for kind in shown})
     request = listed(f"{_SAMPLE[kind]} {_SAMPLE_NAMES[kind]}" for kind in shown)
     clamped = " (0 if clamped)" if reported < 0 else ""
-    later = "right until caching is turned on; then, " if latent else ""
-    return f"{later}with {request} tokens this {verb} {reported}{clamped}, not {actual}"
+    return f"{when(latent)}with {request} tokens this {verb} {reported}{clamped}, not {actual}"
 
 
 def _where_made(one: Judged[Any]) -> Judged[Any]:

@@ -34,6 +34,11 @@ def parameters_of(piece: Piece) -> dict[str, str]:
     return dict(reversed(found))
 
 
+@remembered
+def _takes_clock(piece: Piece) -> bool:
+    return triggers.CLOCK_DEFAULT.search(piece.outline.text, piece.head, piece.header_end) is not None
+
+
 def argument_in(piece: Piece, call: Extent, parameter: str) -> list[Extent]:
     """Of a call with one argument to a line, the line for this keyword, or else those with no keyword."""
     text = piece.outline.text
@@ -98,7 +103,7 @@ def leads_from(piece: Piece, extents: list[Extent]) -> Leads:
     elsewhere: list[Name] = []
     for one in _used(piece, extents):
         is_parameter = one.name in parameters and not one.is_member
-        if one is CHANGE or (is_parameter and triggers.SET_TYPE.match(parameters[one.name])):
+        if one is CHANGE or (is_parameter and (triggers.SET_TYPE.match(parameters[one.name]) or _takes_clock(piece))):
             return Leads(True)
         if one.attribute and not one.is_member and (cls := _class_of(piece, one.name)):
             elsewhere.append(Name(cls, attribute=one.attribute))

@@ -9,20 +9,28 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from lint_usage.providers import triggers
+from lint_usage.providers.changing import TIME_NAME
 from lint_usage.source.bindings import Extent, extent_at
 from lint_usage.source.ingredients import Name
 from lint_usage.source.leads import Leads, argument_in, leads_from, parameters_of, results_of, shows_turn, stores_to
 from lint_usage.source.meanings import Meanings, members_of
-from lint_usage.source.outline import Piece, word_offsets
+from lint_usage.source.outline import Piece, remembered, word_offsets
 from lint_usage.source.project import Project
 
 _WHOLE_REQUEST = re.compile(r"messages$|history|kwargs|params$|request$|^self$")
 _PLAIN_TYPE = re.compile(
     r"(?i)[\"']?(?:\w+\.)?(?:(?:optional|union|list|sequence|iterable|tuple)\[)*(?:str|any|dict|mapping|set|list|datetime|float|uuid)\b"
 )
+_SHOWN_MEMBER = re.compile(r"\{(\w+)\.(\w+)")
 _MAX_DEPTH = 4
 _MAX_USERS = 6
 _SHORT = 1500
+
+
+@remembered
+def _holders_of_times(piece: Piece) -> set[str]:
+    """The names whose time is put into a string, as in `{scene.now:%H}`."""
+    return {holder for holder, name in _SHOWN_MEMBER.findall(piece.text) if TIME_NAME.fullmatch(name)}
 
 
 class Scent:
@@ -48,7 +56,8 @@ class Scent:
     def takes_text(piece: Piece, parameter: str) -> bool:
         """Whoever builds a whole message or request has a trigger word, and so is a seed already."""
         annotation = parameters_of(piece).get(parameter)
-        return not _WHOLE_REQUEST.search(parameter) and (not annotation or bool(_PLAIN_TYPE.match(annotation)))
+        is_plain = not annotation or _PLAIN_TYPE.match(annotation)
+        return not _WHOLE_REQUEST.search(parameter) and bool(is_plain or parameter in _holders_of_times(piece))
 
     def anywhere_in(self, piece: Piece) -> bool:
         return self._follow(piece, leads_from(piece, [(piece.head, piece.end)]), 2).change

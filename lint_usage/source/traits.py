@@ -19,7 +19,7 @@ _TEST_PATH = re.compile(r"(?:^|/)(?:(?:\w+_)?tests?/|test_[^/]*$|\w+_test\.py$|c
 _MARKING = around("ach", {"cachePoint", *caching.SWITCHES} - {"Caching", "cache_config"})
 _BREAKPOINTS = (
     Search("ach", rf"""(?<=cach)e_control["']?\]?\s*[:=]\s*[^\s"'f]|(?<=default\(.cach)e_control|{_MARKING}"""),
-    Search("laude", r"_?[aA]gent"),
+    Search("laude", r"_(?:agent|code)_sdk|AgentOptions"),
 )
 _REMOVALS = [
     Search(word, rf"""{between}["']cache(?:_control|Point)""")
@@ -98,6 +98,12 @@ class Traits:
     def widens_input_tokens(self) -> bool:
         """It adds the cache counts into a key of that name, so its own records may well be inclusive."""
         return self._any(Search("input_tokens", r"[\"']\]?\s*[:=][^\n,]*input_tokens[^\n]*\+[^\n]*cach"))
+
+    @cached_property
+    def narrows_usage(self) -> bool:
+        """It copies an SDK's usage into a dict of its own, and names the cache counts nowhere."""
+        is_copied = self._any(Search("input_tokens", r"[\"']\]? ?[:=] [\w.]*usage\.input_tokens"))
+        return is_copied and not self._any(Search("cache_", "read|creation"))
 
     @cached_property
     def fills_candidates(self) -> bool:

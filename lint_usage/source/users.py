@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from lint_usage.providers.caching import PROMPT_PART
-from lint_usage.source.outline import Outline, Piece, word_before
+from lint_usage.source.outline import Outline, Piece, remembered, word_before
 from lint_usage.source.searching import holds
 
 if TYPE_CHECKING:
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _STUB = re.compile(r"""(?:NotImplementedError.*|: ?\.\.\.|\n[ \t]+(?:\.\.\.|pass)|:\s*return "")\s*\Z""")
 _MAX_OVERRIDES = 4
+_MAX_FACTORIES = 2
 _FIRST_USERS = 16
 _FIRST_CONSTRUCTORS = 8
 #: A base class that more files than this import belongs to a framework, whose callers say little about one subclass.
@@ -31,6 +32,13 @@ def _may_be_own(user: Piece, member: Piece) -> bool:
     if not ours or not theirs or ours is theirs:
         return theirs is not None
     return ours.name in theirs.base_names or (bool(ours.base_names) and member.name not in ours.definitions)
+
+
+@remembered
+def _factories(cls: Piece) -> list[str]:
+    """The functions and instances beside a class that give one of it. A package may export those alone."""
+    makers = (piece for piece in cls.outline.pieces if piece.kind != "class" and f"{cls.name}(" in piece.text)
+    return [piece.name or piece.text.partition(" ")[0].rstrip(":") for piece in islice(makers, _MAX_FACTORIES)]
 
 
 class Users:
@@ -68,7 +76,7 @@ class Users:
         # A base class calls what its subclasses define, and so does code that knows only the base class.
         bases = filter(None, (project.imports.source(own, base) for base in top.base_names if top is not piece))
         near = {*project.naming(top.name or name), *project.importers(own)}
-        further: list[str] = []
+        further = [path for maker in _factories(top) for path in project.naming(maker)] if top is not piece else []
         for path, base in bases:
             near.add(path)
             if len(project.naming(base)) < _MANY and project.defines_any(path, (name,)):

@@ -221,3 +221,20 @@ def test_bedrock_sends_usage_after_the_stop_event(project):
     """
     assert codes(project, source.format(action="break")) == ["LU205"]
     assert codes(project, source.format(action="meter.finished = True")) == []
+
+
+@each(
+    plainly="sink.input = event.usage.input_tokens  # expect: LU106",
+    behind_a_test='sink.input = event.usage.input_tokens if hasattr(event, "usage") else 0  # expect: LU106',
+    in_the_right_place="sink.keep(event.message.usage)",
+    in_both_places='sink.keep(event.usage if hasattr(event, "usage") else event.message.usage)',
+)
+def test_the_start_event_has_its_usage_in_the_message(project, body):
+    start = """
+        import anthropic
+
+        def relay(request, sink):
+            for event in anthropic.Anthropic().messages.create(stream=True, **request):
+                if event.type == "message_start":
+    """
+    project.expect(continued(start, body))

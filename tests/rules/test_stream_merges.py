@@ -394,3 +394,36 @@ def test_an_untested_last_chat_chunk_is_low(project):
 )
 def test_input_counts_come_from_the_start_event(project, body):
     project.expect(continued("def consume(events, meter):", body))
+
+
+DISPATCHER = """
+    import anthropic
+
+    class Meter:
+        def __init__(self):
+            self.handlers = {"message_start": self.on_message_start, "message_delta": self.on_message_delta}
+
+        def on_message_start(self, event):
+            self.usage = event.message.usage
+
+        def on_message_delta(self, event):
+            DELTA
+
+        def run(self, request):
+            for event in anthropic.Anthropic().messages.create(stream=True, **request):
+"""
+
+
+@each(
+    "merge",
+    replaced="self.usage = event.usage  # expect: LU201",
+    merged="self.usage.output_tokens = event.usage.output_tokens",
+)
+@each(
+    "lookup",
+    by_name='if handler := getattr(self, f"on_{event.type}", None):\n    handler(event)',
+    by_get="handler = self.handlers.get(event.type)\nif handler is not None:\n    handler(event)",
+    by_key="if event.type in self.handlers:\n    self.handlers[event.type](event)",
+)
+def test_handlers_that_are_looked_up_by_the_type_of_the_event(project, lookup, merge):
+    project.expect(continued(DISPATCHER.replace("DELTA", merge), lookup))

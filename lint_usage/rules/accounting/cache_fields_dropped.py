@@ -45,6 +45,7 @@ from lint_usage.analysis.counts import CACHE_ROLES, Reading, Source
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Copy, Escape, Slot, Sum
 from lint_usage.analysis.joins import count_in
+from lint_usage.analysis.surroundings import may_be_own_dict
 from lint_usage.finding import Confidence
 from lint_usage.providers.dialects import Role, guess_role
 from lint_usage.providers.sinks import DIAGNOSTICS
@@ -102,6 +103,8 @@ def _dropped(
     harmless = (
         not dialect.exclusive
         or is_diagnostic
+        # The fault is where that dict is made.
+        or (not attribution.by_origin and may_be_own_dict(source) and ev.traits.narrows_usage)
         or (latent and only_logged)
         or (not ev.sets_breakpoint and (only_logged or built_whole))
     )

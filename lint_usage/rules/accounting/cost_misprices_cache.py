@@ -47,7 +47,7 @@ from lint_usage.analysis.values import Object
 from lint_usage.finding import Confidence
 from lint_usage.providers.dialects import Dialect, Role
 from lint_usage.providers.sinks import MONEY, WHAT_IF, WITHOUT_CACHE
-from lint_usage.rules.describing import count_problem, field_names, kind_names
+from lint_usage.rules.describing import count_problem, field_names, kind_names, when
 from lint_usage.rules.judging import ROLE_OF_KIND, Judged, descendants, goes_out_of_sight, judged
 from lint_usage.rules.problem import Problem
 
@@ -69,7 +69,8 @@ def _judge(ev: Evaluation, cost: Judged[Sum], parts: list[Judged[Sum]]) -> Itera
     products = [term for one in parts for term in one.formula.terms if term.rate]
     priced = {term.role for term in products if term.reading(dialect)}
     if missing := "".join(kind for kind in cost.missing_cache if ROLE_OF_KIND[kind] not in priced):
-        advice = f"add a term for {field_names(dialect, missing)}, at the rate for each"
+        rate = "each at its own rate" if len(missing) > 1 else "at its own rate"
+        advice = f"add a term for {field_names(dialect, missing)}, {rate}"
         yield count_problem(ev, cost, f"cost has no term for {kind_names(missing)}", advice, missing, verb="prices")
     elif twice := "".join(kind for kind in "RW" if cost.kinds[kind] > 1 and _is_full_price(cost, ROLE_OF_KIND[kind])):
         field = cost.added[Role.INPUT].field
@@ -83,7 +84,8 @@ def _judge(ev: Evaluation, cost: Judged[Sum], parts: list[Judged[Sum]]) -> Itera
         problem = count_problem(
             ev, cost, "cost charges cache reads at the plain input rate", advice, "R", at_most=at_most
         )
-        yield replace(problem, miscount=None, note="a cache read costs a tenth of that on most models")
+        note = when(problem.latent) + "a cache read costs a tenth of that on most models"
+        yield replace(problem, miscount=None, note=note)
 
 
 def _is_what_if(cost: Judged[Sum]) -> bool:

@@ -35,11 +35,13 @@ import re
 from collections.abc import Iterator
 
 from lint_usage.analysis.attribution import Attribution
-from lint_usage.analysis.counts import CACHE_ROLES, Reading, Source
+from lint_usage.analysis.counts import CACHE_ROLES, Reading, Source, Stream
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Comparison, Sum
 from lint_usage.analysis.values import Object, label
+from lint_usage.finding import Confidence
 from lint_usage.providers.dialects import AGENT_RESULT, DETAILS_OBJECTS, DIALECTS, ROLES, Dialect, Role
+from lint_usage.providers.streams import DELTA, START
 from lint_usage.rules.describing import trace
 from lint_usage.rules.judging import is_feasible
 from lint_usage.rules.problem import Problem
@@ -48,6 +50,7 @@ _LIKE_A_MAIN_COUNT = re.compile(r"(?:prompt|input|completion|output|candidates?)
 
 
 def check(ev: Evaluation) -> Iterator[Problem]:
+    yield from _sought_on_start(ev)
     emitted = set(ev.facts(Reading))
     for source, attribution in ev.sources():
         dialect = attribution.dialect
@@ -88,6 +91,17 @@ def check(ev: Evaluation) -> Iterator[Problem]:
                     attribution=attribution,
                     fact=reading,
                 )
+
+
+def _sought_on_start(ev: Evaluation) -> Iterator[Problem]:
+    """The start event has its usage in its message. The final message makes up for missing it."""
+    if any(reading.role is Role.INPUT and not reading.order for reading in ev.facts(Reading)):
+        return
+    for stream in ev.facts(Stream):
+        sites = [site for site in stream.sought.get(START.name, ()) if site not in stream.sought.get(DELTA.name, ())]
+        if sites and stream.certain and START.name in stream.tests and START.name not in stream.taken:
+            message = "message_start has no `usage` of its own, so its counts are never found"
+            yield Problem(sites[0], Confidence.HIGH, message, "read `message.usage` on the event", fault=stream)
 
 
 def _is_dict(source: Source, attribution: Attribution) -> bool:
