@@ -81,7 +81,7 @@ def changing_call(m: Machine, name: str, args: Arguments) -> Value | None:
         return (
             method_result(clock(site, "datetime", once), "strftime", [constant(m, args.at(0))], {}) if is_now else None
         )
-    if name.endswith("fromtimestamp") and isinstance(known(args.at(0)), Changing):
+    if name.endswith("fromtimestamp") and isinstance(_seconds(m, args.at(0)), Changing):
         return clock(site, "date" if ".date." in name else "datetime", once)
     if name in changing.PER_PROCESS_CALLS:
         is_number = isinstance(first := args.at(0), Const) and not is_string(first)
@@ -99,6 +99,11 @@ def changing_call(m: Machine, name: str, args: Arguments) -> Value | None:
     if name in changing.COMPLETION_ORDER_CALLS:
         return listing(args, "the order in which tasks finish")
     return None
+
+
+def _seconds(m: Machine, value: Value) -> Value:
+    """A call that is named for the time is worked out, since it may read the clock."""
+    return m.force(value) if m.prompting and changing.CLOCK_NAME.search(label(value)) else known(value)
 
 
 def _one_of_a_kind(m: Machine, choices: Value) -> Value | None:

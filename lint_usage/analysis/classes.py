@@ -21,8 +21,8 @@ from lint_usage.analysis.values import (
     Function,
     Items,
     Loose,
+    Mutable,
     Object,
-    Record,
     Spread,
     Value,
     known,
@@ -185,7 +185,7 @@ def _stored(m: Machine, instance: Object, name: str) -> Value:
     appended = known(twin.children.get(name, MISSING))
     value: Value = twin.fields.get(name, appended if isinstance(appended, Items) else MISSING)
     for table in options(value):
-        if isinstance(table, Record) and ANY_KEY in table.fields:
+        if isinstance(table, Mutable) and ANY_KEY in table.fields:
             table.fields[ANY_KEY] = _without_stamps(table.fields[ANY_KEY])
     return _without_stamps(value)
 

@@ -145,9 +145,10 @@ def note_tested(value: Value) -> None:
 
 def worked_out(m: Machine, value: Value) -> Value:
     """What a lazy value is, for its counts. A test that was made before this was known holds for it too."""
+    tested = [one for one in (value, *options(value)) if isinstance(one, Object) and one.tested]
     forced = m.force_for_counts(value)
-    if isinstance(value, Object) and value.tested:
-        for one in options(forced):
+    for lazy in tested:
+        for one in options(lazy):
             note_tested(one)
     return forced
 

@@ -25,6 +25,7 @@ CLOCKS = {
 }
 #: An attribute of this name may hold the time that a caller has just read.
 TIME_NAME = re.compile(r"(?:\w+_)?(?:now|(?:date)?time|timestamp)", re.IGNORECASE)
+CLOCK_NAME = re.compile(r"(?:now|clock)(?:_fn)?$")
 #: A clock inside a Jinja or Django template, with the methods called on it.
 TEMPLATE_CLOCK = re.compile(
     r"""\{\{[^{}\n]{0,80}?\b(?:utc)?now\(\)(?:\.strftime\(\s*["'](?P<format>[^"']*)|\.(?P<member>\w+))?"""

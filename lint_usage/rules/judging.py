@@ -1,6 +1,7 @@
 """Judges a count's formula under each dialect that can get to it, and looks at what later sums do to it."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from lint_usage.providers.dialects import DETAILS_OBJECTS, ROLES, Dialect, Role
 from lint_usage.providers.sinks import RATE_LIMITER
 
 ROLE_OF_KIND = {"R": Role.READ, "W": Role.WRITE, "T": Role.THINKING}
+_INPUT_DETAILS = re.compile(r"\.input_tokens?_details\b")
 _PROVIDER_HOLDERS = ("client", "model", "llm", "provider", "self")
 
 
@@ -81,8 +83,16 @@ def _as_run(formula: Formula, attribution: Attribution) -> Formula:
 
 def _is_understood(formula: Formula, attribution: Attribution) -> bool:
     """A field that the dialect lacks counts as zero only if we are sure of the dialect."""
+    if attribution.one_of_several and attribution.dialect.exclusive and _is_read_as_inclusive(formula):
+        return False
     sure = attribution.by_origin or attribution.one_of_several
     return sure or all(term.reading(attribution.dialect) for term in formula.terms)
+
+
+def _is_read_as_inclusive(formula: Formula) -> bool:
+    """Each dialect has a function of its own, and this one reads the details that only inclusive counts have."""
+    texts = {one.site.piece.text for term in formula.terms if term.role is Role.INPUT for one in term.readings}
+    return bool(texts) and all(_INPUT_DETAILS.search(text) and "cache_read" not in text for text in texts)
 
 
 def is_feasible(claims: tuple[Claim, ...], source: Source, attribution: Attribution) -> bool:

@@ -75,6 +75,25 @@ SENDER = """
             def answer(self, history):
                 return send(f"It is {self._clock():%H:%M}.", history)  # expect: LU301
     """,
+    a_default_of_another_object="""
+        class Tools:
+            def __init__(self, now=time.time):
+                self.now = now
+
+        def answer(history, tools: Tools):
+            return send(f"It is {datetime.fromtimestamp(tools.now()):%H:%M}.", history)  # expect: LU301
+    """,
+    stamped_in_a_loaded_table="""
+        class Notes:
+            def __init__(self, store):
+                self._edited = store.load()
+
+            def edit(self, name):
+                self._edited[name] = datetime.now().strftime("%d.%m. %H:%M")
+
+            def answer(self, history, name):
+                return send(f"Last edited {self._edited.get(name)}.", history)
+    """,
     a_default_that_only_times_the_call="""
         def answer(history, clock=time.monotonic):
             start = clock()

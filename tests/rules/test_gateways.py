@@ -216,3 +216,18 @@ def test_counts_are_followed_through_a_wrapper_that_only_returns_them(project):
             return (counts.get("input", 0) * 3 + counts.get("output", 0) * 15) / 1e6  # expect: LU104
     """
     project.expect(app, client=client, wrapper=wrapper)
+
+
+def test_a_converter_for_an_inclusive_dialect_is_not_judged_as_anthropics(project):
+    project.expect("""
+        def from_audio(usage):
+            details = usage.input_token_details
+            return {"prompt_tokens": usage.input_tokens, "completion_tokens": usage.output_tokens, "more": details}
+
+        def cached(usage):
+            return getattr(usage, "cache_read_input_tokens", None) or getattr(usage, "prompt_tokens", None)
+
+        def convert(response, sink):
+            usage = response.usage
+            sink.keep(from_audio(usage) if sink.is_audio else usage, usage.cache_creation_input_tokens, cached(usage))
+    """)
