@@ -128,7 +128,7 @@ def _unstored_member(m: Machine, owner: Object, name: str, site: Site, how: str)
         return owner
     if usage.may_be_field(owner, name):
         stored = owner.fields.get(name)
-        if (forced := usage.worked_out(m, owner)) is not owner or owner.fields.get(name) is not stored:
+        if (forced := m.force_for_counts(owner)) is not owner or owner.fields.get(name) is not stored:
             return member(m, forced, name, site, how)
         if (value := _count_member(m, owner, name, site, how)) is not None:
             return value

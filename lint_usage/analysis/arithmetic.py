@@ -173,7 +173,7 @@ def _add_counts(m: Machine, operands: list[Operand], site: Site, target: str) ->
     others: list[Operand] = []
     for operand in operands:
         if not operand.accumulates and not count_in(operand.value):
-            operand = operand._replace(value=usage.worked_out(m, operand.value))
+            operand = operand._replace(value=m.force_for_counts(operand.value))
         if count := _operand_count(m, operand):
             found.append(count if operand.sign > 0 else count.negated())
         elif not _is_zero(operand):

@@ -7,6 +7,7 @@ import libcst as cst
 from lint_usage.analysis import access, usage
 from lint_usage.analysis.annotations import take_dialect
 from lint_usage.analysis.arithmetic import is_window
+from lint_usage.analysis.counts import note_tested
 from lint_usage.analysis.facts import Comparison
 from lint_usage.analysis.joins import count_in
 from lint_usage.analysis.machine import Machine, Path
@@ -73,7 +74,7 @@ def as_condition(value: Value, is_test: bool = True) -> Condition:
     if type(value) is Condition:
         return value
     for one in options(value) if is_test else ():
-        usage.note_tested(one)
+        note_tested(one)
     return _claimed("truthy", value, truth=_agreed(value, _truth))
 
 
@@ -156,7 +157,7 @@ def equals(m: Machine, left: Value, right: Value) -> Condition:
         left, right = right, left
     if isinstance(right, Const) and right.value is None and not isinstance(right, Loose):
         for one in options(left):
-            usage.note_tested(one)
+            note_tested(one)
         return _claimed("none", left, truth=_agreed(left, _is_none))
     if isinstance(right, Const) and right.value == 0 and (count_in(left) or isinstance(left, Const)):
         return as_condition(left).negated()
@@ -260,7 +261,7 @@ def is_instance(m: Machine, subject: Value, types: Value, site: Site) -> Conditi
     if subject is ABSENT or subject is NOTHING:
         return Condition(False)
     for one in options(subject):
-        usage.note_tested(one)
+        note_tested(one)
     if isinstance(subject, Object):
         if any(name.endswith(streams.ANTHROPIC_EVENT_SUFFIXES) for name in names):
             if found := [_event_class_test(m, subject, choice) for choice in choices if _is_sdk_event(m, choice)]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
-from lint_usage.analysis.values import Claim, Object, Value
+from lint_usage.analysis.values import Claim, Object, Value, known
 from lint_usage.providers.dialects import Dialect, Role
 from lint_usage.providers.streams import Event, Protocol
 from lint_usage.source.outline import Piece
@@ -217,6 +217,15 @@ class Count(Value):
     def is_mixed(self) -> bool:
         """A cache or thinking count comes from an object of its own, so no one source's formula tells the whole."""
         return len(self.formulas) > 1 and any(all(term.role in _EXTRA_ROLES for term in f.terms) for f in self.formulas)
+
+
+def note_tested(value: Value) -> None:
+    value = known(value)
+    if isinstance(value, Object):
+        value.tested = True
+    elif type(value) is Count:
+        for reading in value.bare:
+            reading.source.tested.add((reading.holder, reading.field))
 
 
 def _by_source(count: Count) -> dict[Source, list[Formula]]:

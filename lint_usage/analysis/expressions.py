@@ -10,7 +10,7 @@ from lint_usage.analysis.arithmetic import Operand
 from lint_usage.analysis.assignments import SYMBOLS, assign, index_of, key_of, summands
 from lint_usage.analysis.calls import call
 from lint_usage.analysis.changes import Changing, method_result, text, transformed
-from lint_usage.analysis.counts import Count
+from lint_usage.analysis.counts import Count, note_tested
 from lint_usage.analysis.dispatch import dispatched
 from lint_usage.analysis.displays import DISPLAYS
 from lint_usage.analysis.joins import join, present
@@ -171,7 +171,7 @@ def _boolean(m: Machine, node: cst.BooleanOperation) -> Value:
         return right
     if is_default:
         for one in options(left):
-            usage.note_tested(one if isinstance(one, Object) else NONE)
+            note_tested(one if isinstance(one, Object) else NONE)
         truthy = (one.defaulted() if isinstance(one, Count) else one for one in options(left) if not is_blank(one))
         return join((*truthy, right, *(Loose(None) for one in options(left) if isinstance(one, Loose))))
     if isinstance(right, Condition):

@@ -25,7 +25,7 @@ from lint_usage.analysis.containers import (
     with_default,
     zipped,
 )
-from lint_usage.analysis.counts import CACHE_ROLES, Count
+from lint_usage.analysis.counts import CACHE_ROLES, Count, note_tested
 from lint_usage.analysis.dispatch import dispatched
 from lint_usage.analysis.joins import count_in, each, join, present
 from lint_usage.analysis.machine import Machine
@@ -138,7 +138,7 @@ def _setattr(m: Machine, args: Arguments) -> Value:
 def _type(m: Machine, args: Arguments) -> Value:
     value = known(args.at(0))
     for one in options(value):
-        usage.note_tested(one)
+        note_tested(one)
     return Object("__class__", value, args.site) if isinstance(value, Object) else UNKNOWN
 
 
@@ -203,7 +203,7 @@ def _field(m: Machine, args: Arguments) -> Value | None:
 
 def _all(m: Machine, args: Arguments) -> Value:
     for value in exact_elements(args.at(0)) or ():
-        usage.note_tested(value)
+        note_tested(value)
     return UNKNOWN
 
 

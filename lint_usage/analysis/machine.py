@@ -6,6 +6,7 @@ from typing import Any
 
 import libcst as cst
 
+from lint_usage.analysis.counts import note_tested
 from lint_usage.analysis.facts import Overwrite
 from lint_usage.analysis.frames import Exits, Frame, Handling, Loop, Mark, Scope, Via, Writes
 from lint_usage.analysis.joins import join
@@ -300,6 +301,9 @@ class Machine:
         found = () if result is value and not value.pending else options(self.force(result))
         if value in found:
             found = tuple([option for option in found if option is not value])
+        # A test that was made before this was known holds for it too.
+        for option in found if value.tested else ():
+            note_tested(option)
         if found:
             value.resolved = found[0] if len(found) == 1 else join(found)
         elif self.put_off > put_off:

@@ -134,25 +134,6 @@ def note_used(m: Machine, count: Count, site: Site) -> None:
             m.emit(Unguarded(reading, site, m.claims))
 
 
-def note_tested(value: Value) -> None:
-    value = known(value)
-    if isinstance(value, Object):
-        value.tested = True
-    elif type(value) is Count:
-        for reading in value.bare:
-            reading.source.tested.add((reading.holder, reading.field))
-
-
-def worked_out(m: Machine, value: Value) -> Value:
-    """What a lazy value is, for its counts. A test that was made before this was known holds for it too."""
-    tested = [one for one in (value, *options(value)) if isinstance(one, Object) and one.tested]
-    forced = m.force_for_counts(value)
-    for lazy in tested:
-        for one in options(lazy):
-            note_tested(one)
-    return forced
-
-
 def inherited_dialect(holder: Object) -> tuple[Dialect, Site | None] | None:
     """The dialect that an object has by its origin: an SDK call, an annotation or a stream event."""
     place = holder.parent.name if holder.name.startswith(ANY_KEY[0]) and holder.parent else holder.name

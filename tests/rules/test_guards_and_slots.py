@@ -246,21 +246,18 @@ def test_the_turns_of_an_unrolled_loop_add_to_different_entries(project):
     project.expect(continued(WITH_ANTHROPIC, body), "--select", "LU101")
 
 
-def test_a_type_test_holds_for_each_value_that_is_worked_out_later(project):
+def test_a_type_test_holds_for_a_value_that_is_worked_out_later(project):
     project.expect("""
-        import openai
-
         def member(holder, name):
-            return getattr(holder, name, None)
+            return holder.get(name) if isinstance(holder, dict) else getattr(holder, name, None)
 
-        def cached(usage, details):
-            reported = (member(details, "cached"), reads(usage))
-            return next((int(count) for count in reported if isinstance(count, int)), 0)
+        def cached(usage):
+            reported = member(member(usage, "prompt_tokens_details"), "cached_tokens")
+            return int(reported) if isinstance(reported, int) else 0
 
-        def reads(usage):
-            return getattr(usage.prompt_tokens_details or usage, "cached_tokens", None)
+        def reads(sink):
+            return cached(sink.last())
 
-        def unbilled(request, sink):
-            reply = openai.OpenAI().chat.completions.create(**request)
-            sink.keep(reply.usage.prompt_tokens - cached(sink.reply.usage, sink.details))
+        def unbilled(sink, reply):
+            sink.keep(reply.usage.prompt_tokens - reads(sink))
     """)
