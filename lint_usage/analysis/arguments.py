@@ -41,7 +41,7 @@ class Arguments:
     def without_first(self) -> Arguments:
         rest = Arguments(self.site, self.positional[1:])
         rest.keywords, rest.spreads, rest.open = self.keywords, self.spreads, self.open
-        rest.sites = {key - 1 if isinstance(key, int) else key: site for key, site in self.sites.items()}
+        rest.sites = {key - 1 if isinstance(key, int) else key: site for key, site in self.sites.items() if key}
         return rest
 
     def after(self, earlier: Arguments) -> Arguments:

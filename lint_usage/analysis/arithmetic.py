@@ -11,7 +11,7 @@ from lint_usage.analysis.facts import Comparison, Sum
 from lint_usage.analysis.joins import count_in, join, present
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import constant
-from lint_usage.analysis.sequences import elements, walked
+from lint_usage.analysis.sequences import elements, listed, walked
 from lint_usage.analysis.values import (
     MISSING,
     NOTHING,
@@ -80,7 +80,7 @@ def add(m: Machine, operands: list[Operand], site: Site, target: str = "") -> Va
     if (sequence and sequence.is_set) or any(map(_is_key_view, values)):
         return Items((*elements(m, values[0]), Spread(UNKNOWN)), site, is_set=True)
     if sequence:
-        return Items(tuple(element for operand in operands for element in walked(operand.value, site)), site)
+        return listed(m, Items(tuple(one for operand in operands for one in walked(operand.value, site)), site))
     if changing := _first(operands, Changing):
         return text(tuple(values), site) if _is_textual(changing) else changing
     if m.streamed and _first(operands, (Record, Object)) and (merged := _add_fieldwise(m, operands, site)):
@@ -134,6 +134,9 @@ def _add_lazily(m: Machine, operands: list[Operand], site: Site) -> Value:
         forced = [operand._replace(value=m.force(operand.value)) for operand in operands]
         if _first(forced, (Count, Text, Items, Changing)) or any(is_string(operand.value) for operand in forced):
             return add(m, forced, site)
+        counter: Loose | None = _first(forced, Loose)
+        if counter and counter.loop and type(counter.value) is int:
+            return counter  # What is left of a limit changes as the counter does.
         # Unknown parts may well be text, and their names can still show a request or a user.
         return text(values, site) if all(operand.sign > 0 for operand in operands) else UNKNOWN
 
@@ -224,8 +227,8 @@ def multiply(m: Machine, symbol: str, left: Operand, right: Operand, site: Site)
         return _multiply_count(m, symbol, left, right, site)
     first, second = constant(m, left.value), constant(m, right.value)
     factor = number(second)
-    if symbol == "*" and isinstance(first, Loose) and not first.value and not first.loop and not is_string(first):
-        return Loose(0)  # A count that a record leaves at its default adds nothing.
+    if isinstance(first, Const) and not first.value and not is_string(first) and not getattr(first, "loop", None):
+        return type(first)(0)  # A count that is left at its default adds nothing.
     if isinstance(first, Changing):
         return transformed(first, lambda sample: _NUMERIC[symbol](sample, factor)) if factor else first
     if is_string(first) or isinstance(first, Items):

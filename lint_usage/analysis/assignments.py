@@ -235,10 +235,18 @@ def run_augmented(m: Machine, node: cst.AugAssign) -> None:
         value = arithmetic.multiply(m, symbol, operand, new, site)
     else:
         value = arithmetic.union(m, old, new.value, site, isinstance(node.operator, cst.BitOrAssign))
+    if isinstance(target, cst.Attribute) and _counts_turns(m, new.value):
+        value = Loose(1, m.loops[-1], site)
     if isinstance(target, (cst.Attribute, cst.Subscript)):
         _store(m, target, (owner, key), value, site, site)
     else:
         assign(m, target, value, site, site)
+
+
+def _counts_turns(m: Machine, step: Value) -> bool:
+    """`self.turn += 1`, on every path through a loop."""
+    is_in_loop = m.loops and not m.loops[-1].unrolled and m.loops[-1].frame is m.frame
+    return bool(is_in_loop) and type(step) is Const and step.value == 1 and len(m.claims) <= m.loops[-1].claims + 1
 
 
 def _old_member(m: Machine, owner: Value, key: str | int | None, added: Value, site: Site) -> Value:

@@ -114,14 +114,16 @@ def _by_names(m: Machine, traits: Traits, source: Source) -> list[Attribution]:
     if fitting[0].name == "bedrock-metrics" and not _HOLDS_USAGE.search(holder.name):
         # AWS uses these names for job statistics too, where there are no cache counts to read.
         return [Attribution(fitting[0], Confidence.LOW)]
-    if "input_tokens" not in wire_names and "output_tokens" not in wire_names:
+    is_langchain_total = holder.name == "usage_metadata" and wire_names == {"total_tokens"}
+    if "input_tokens" not in wire_names and "output_tokens" not in wire_names and not is_langchain_total:
         named = named_nearby(m, traits, source) if fitting[0].vendor == "openai" else []
         above = {link.name for link in holder.lineage()[1:]} - {"usage"}
         shown = (one for one in fitting if (one in named and one.name == "xai") or not above.isdisjoint(one.found_at))
         dialect = next(shown, fitting[0])
         # Outside LiteLLM, `prompt_tokens` beside Anthropic's cache names is a project's own exclusive count.
         is_own = dialect.name == "litellm" and not traits.uses_litellm and not any("." in name for name in names)
-        return [] if is_own else [Attribution(dialect, Confidence.HIGH)]
+        possible = fitting[1:] if is_own and "prompt_cache_hit_tokens" in names else [] if is_own else [dialect]
+        return [Attribution(one, Confidence.HIGH) for one in possible[:1]]
     if len({dialect.exclusive for dialect in fitting}) == 1 and len(fitting) <= 2:
         is_own = fitting[0].exclusive and may_be_own_dict(source) and traits.widens_input_tokens
         return [Attribution(fitting[0], Confidence.LOW if is_own else Confidence.HIGH)]
@@ -239,7 +241,8 @@ def _by_surroundings(m: Machine, traits: Traits, source: Source) -> list[Attribu
         return [Attribution(DIALECTS["langchain"], Confidence.MEDIUM)]
     if holder.foreign:
         return []
-    if len(branches := named_by_branches(source)) > 1:
+    # The total may be what another provider's branch reads.
+    if len(branches := named_by_branches(source)) > 1 or (branches and "total_tokens" in source.names):
         return [Attribution(dialect, Confidence.MEDIUM, one_of_several=True) for dialect in branches]
     if (named := named_nearby(m, traits, source)) and (looks_like_usage or provider_named(holder.name)):
         fitting = next((dialect for dialect in named if "input_tokens" in dialect.fields), None)

@@ -85,6 +85,8 @@ def _call_inherited(m: Machine, proxy: Object, name: str, args: Arguments) -> Va
     for base in proxy.arguments:
         if isinstance(base, Class) and (found := classes.method(m, base.piece, name)) and found.kind == "def":
             return call_value(m, Function(found, receiver=m.frame.receiver), args)
+    if name == "__init__" and proxy.arguments:
+        requests.note_prompts(m, label(proxy.arguments[0]), args, in_project=False)
     return _call_unknown(m, Object(name, proxy), args)
 
 
@@ -242,7 +244,7 @@ def _call_unknown(m: Machine, callee: Object, args: Arguments) -> Value:
     if callee.name == "parse" and not args.values and callee.parent and "parse" in callee.parent.asked:
         return callee.parent  # A reply that may still be raw is the same reply once it is parsed.
     first = known(args.at(0))
-    if callee.name in _CALLERS and isinstance(first, (Function, Partial, Object)):
+    if callee.name in _CALLERS and isinstance(first, (Function, Partial, Object)) and not _is_on_sdk(callee):
         # A partial is called here too, since its own call may be out of sight.
         result = call_value(m, first, rest := args.without_first())
         function = m.force_for_counts(first) if callee.name == "partial" else None
@@ -280,6 +282,11 @@ def _call_unknown(m: Machine, callee: Object, args: Arguments) -> Value:
     if callee.parent and callee.parent.item_cls:
         result.item_cls = callee.parent.item_cls
     return m.defer(result, lambda: _call_when_known(m, callee, result, args)) if callee.parent else result
+
+
+def _is_on_sdk(callee: Object) -> bool:
+    """An agent's `run_sync` takes a prompt, and not a function."""
+    return any(link.dialect for link in callee.lineage())
 
 
 def _call_when_known(m: Machine, callee: Object, result: Object, args: Arguments) -> Value:

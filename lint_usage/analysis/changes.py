@@ -31,9 +31,9 @@ class Changing(Value):
     once: bool = False
     #: For a clock: its value at each of `_MOMENTS`.
     samples: tuple[Any, ...] = ()
-    #: For JSON: what was encoded, and whether its key order is known to vary.
+    #: For JSON: what was encoded, and whether its key order varies. None if neither can be shown.
     subject: Value = UNKNOWN
-    varies: bool = False
+    varies: bool | None = None
 
     @property
     def period(self) -> str | None:

@@ -104,8 +104,11 @@ class _Reader:
         elif isinstance(value, Changing):
             if value.cause is not Cause.JSON:
                 self._found(value, path)
-            elif self.thorough and (varies := _key_order_varies(self.m, value.subject, value.site)) is not False:
-                self._found(replace(value, varies=bool(varies)), path)
+            elif self.thorough:
+                varies = _key_order_varies(self.m, value.subject, value.site)
+                # A fixed order is noted only to overrule a helper that was judged without its caller.
+                if varies is not False or value.site.piece is not self.m.root:
+                    self._found(replace(value, varies=varies), path)
         elif isinstance(value, (Either, Run)):
             self._push(value.options if isinstance(value, Either) else value.elements, path)
         elif isinstance(value, (Spread, Sorted)):

@@ -12,7 +12,7 @@ from lint_usage.analysis.joins import count_in
 from lint_usage.analysis.loops import run_loop
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import constant
-from lint_usage.analysis.sequences import extend, walked
+from lint_usage.analysis.sequences import extend, listed, walked
 from lint_usage.analysis.values import ANY_KEY, UNKNOWN, Items, Record, Spread, Value
 
 #: Beyond this many elements of a display, plain literals are data and are passed over.
@@ -38,13 +38,7 @@ def _sequence(m: Machine, node: cst.List | cst.Tuple | cst.Set) -> Value:
     if m.counting and len(found) == 2 and count_in(found[1]) and isinstance(key := key_of(m, found[0]), str):
         # A pair of a key and its value, as telemetry code yields them.
         access.note_entry(m, Record(), key, found[1], m.site(node.elements[-1].value))
-    return _listed(m, Items(tuple(found), m.site(node), isinstance(node, cst.Set)))
-
-
-def _listed(m: Machine, items: Items) -> Items:
-    if not m.muted and items.site and not isinstance(items.site.node, cst.Set):
-        m.candidates.append(("list", items, items.site))
-    return items
+    return listed(m, Items(tuple(found), m.site(node), isinstance(node, cst.Set)))
 
 
 def _put(m: Machine, record: Record, key: cst.BaseExpression, value: cst.BaseExpression) -> None:
@@ -97,7 +91,7 @@ def _run_clause(m: Machine, clause: cst.CompFor, produce: Callable[[], None]) ->
 def _list_comprehension(m: Machine, node: cst.ListComp | cst.SetComp | cst.GeneratorExp) -> Value:
     items = Items((), m.site(node), isinstance(node, cst.SetComp))
     _comprehend(m, node.for_in, lambda: extend(m, items, _unpacked(m, node.elt)))
-    return items if items.is_set else _listed(m, items)
+    return listed(m, items)
 
 
 def _dict_comprehension(m: Machine, node: cst.DictComp | cst.StarredDictComp) -> Value:

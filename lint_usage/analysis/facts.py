@@ -164,6 +164,10 @@ class Block(NamedTuple):
     #: A framework is given a function, which it calls for the text.
     is_computed: bool = False
 
+    @property
+    def is_changing(self) -> bool:
+        return any(change.value.varies is not False for change in self.changes)
+
 
 class Request(NamedTuple):
     """A request or, with `api` None, a part of one whose call is out of sight."""

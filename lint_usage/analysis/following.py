@@ -107,7 +107,7 @@ def passes_changes(m: Machine, args: Arguments) -> bool:
     """For a function whose parameters reach a prompt. Reading the arguments also notes which of ours reach it."""
     named = (value for name, value in args.keywords.items() if name in m.via.parameters)
     blocks = [read_block(m, "system", value, args.site) for value in (*args.positional, *named) if not m.muted]
-    return any(block.changes for block in blocks)
+    return any(block.is_changing for block in blocks)
 
 
 def _keeps_in_varying_order(m: Machine, method: Piece) -> bool:

@@ -119,7 +119,7 @@ class Layout:
                 return self.blocks(pair[1], role, next(self._messages), site)
             return in_sequence(self._element(element, section, message, site) for element in value.elements)
         if isinstance(value, Mutable):
-            return self._mapping(value, section, message, site)
+            return in_sequence([[self._marked_earlier(value)], self._mapping(value, section, message, site)])
         return [[self._text(value, "user" if section == "messages" else section, message, site)]]
 
     def _element(self, element: Value, section: str, message: int, site: Site) -> Layouts:
@@ -165,10 +165,17 @@ class Layout:
             return in_sequence([layouts, [[Block(section, breakpoint=mark, message=message)]]])
         return layouts or [[Block(section, message=message)]]
 
+    def _marked_earlier(self, value: Mutable) -> list[Block]:
+        """The markers on further turns of an unknown history, counted from its end. `_marked_within` gives one."""
+        turns = (one for name, one in value.children.items() if name[:2] == "[-") if isinstance(value, Object) else ()
+        marks = list(filter(None, (self._marked_within(turn, 1) for turn in turns)))
+        return [Block("unknown", open=True, breakpoint=mark) for mark in marks[1:]]
+
     def _marked_within(self, value: Mutable, depth: int = 0) -> Breakpoint | None:
         """A marker that the code has set somewhere inside an unknown value, as on `history[-1]["content"][-1]`."""
         if depth and "cache_control" in value.fields:
-            return breakpoint_of(self.m, value.fields["cache_control"], value.sites.get("cache_control", self.site))
+            site = value.sites.get("cache_control", self.site)
+            return breakpoint_of(self.m, value.fields["cache_control"], site, value)
         children = value.children.values() if isinstance(value, Object) and depth < 5 else ()
         stored = [one for key in ("content",) if depth and key in value.fields for one in options(value.fields[key])]
         inner = [e for one in stored if isinstance(one, Items) for e in one.elements if isinstance(e, Mutable)]

@@ -268,7 +268,7 @@ class Machine:
     def force(self, value: Value) -> Value:
         """Work out what a lazy value is."""
         while isinstance(value, Mutable):
-            if type(value) is Object and value.resolve:
+            if isinstance(value, Object) and value.resolve:
                 self._resolve(value)
             while value.pending:
                 pending, value.pending = value.pending, ()

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
-from lint_usage.analysis import access, library, templates, usage
+from lint_usage.analysis import access, cuts, library, templates, usage
 from lint_usage.analysis.arguments import Arguments, put_keywords
 from lint_usage.analysis.assignments import key_of
-from lint_usage.analysis.changes import Changing, is_changing, method_result, text
+from lint_usage.analysis.changes import Cause, Changing, is_changing, method_result, text
 from lint_usage.analysis.changing_calls import listing
 from lint_usage.analysis.containers import copied
 from lint_usage.analysis.joins import count_in, each, present
@@ -44,6 +44,7 @@ from lint_usage.analysis.values import (
     is_blank,
     is_string,
     known,
+    label,
 )
 from lint_usage.providers import changing
 from lint_usage.providers.caching import BLOCK_KEYS, TOOL_KEYS
@@ -76,6 +77,9 @@ def _get(m: Machine, owner: Value, args: Arguments) -> Value | None:
         found = Object(RESULT, owner, args.site)
         found.cls = row
         return found
+    if isinstance(owner, Object) and owner.type_name.endswith("ContextVar") and owner.arguments:
+        name = label(owner.arguments[0])
+        return Changing(Cause.REQUEST, args.site, f"`{name}`") if changing.REQUEST_VALUE.search(name) else UNKNOWN
     return library.looked_up(m, owner, args, "get") if args.positional else None
 
 
@@ -246,6 +250,8 @@ _METHODS: dict[str, Method] = {
     "sort": _sort,
     "join": _join,
     "replace": _replace,
+    "split": partial(cuts.at_marker, keeps_marker=False),
+    "partition": partial(cuts.at_marker, keeps_marker=True),
     "model_dump": _dump,
     "model_dump_json": _dump_json,
     "dict": _dump,
@@ -282,19 +288,8 @@ def call_method(m: Machine, owner: Value, name: str, args: Arguments) -> Value |
         return result
     if is_string(owner):
         if name in ("split", "splitlines"):
-            return _split(owner, args)
+            return cuts.split(owner, args)
         return owner if name in _KEEPS_TEXT else UNKNOWN
     if isinstance(owner, Object):
         return None
     return NOTHING if is_blank(owner) else each(owner, lambda _: UNKNOWN)
-
-
-def _split(owner: Value, args: Arguments) -> Value:
-    separator = args.at(0, NONE)
-    if not isinstance(owner, Const):
-        # A cut at a marker is how a prompt's steady head is parted from its changing tail.
-        by_line = isinstance(separator, Const) and separator.value in (None, "\\n") and len(args.values) < 2
-        return Items((Spread(Items((owner,), None)),), args.site) if by_line else UNKNOWN
-    if not isinstance(separator, Const) or separator.value == "" or not isinstance(separator.value, str | None):
-        return UNKNOWN
-    return Items(tuple(Const(word) for word in owner.value.split(separator.value)), args.site)

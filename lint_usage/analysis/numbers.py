@@ -2,7 +2,7 @@
 
 import re
 
-from lint_usage.analysis import arithmetic
+from lint_usage.analysis import arithmetic, usage
 from lint_usage.analysis.arguments import Arguments
 from lint_usage.analysis.arithmetic import Operand
 from lint_usage.analysis.changes import Changing, transformed
@@ -38,6 +38,8 @@ def numeric(m: Machine, args: Arguments) -> Value:
         return value.defaulted() if isinstance(value, Count) else value
 
     first = known(args.at(0))
+    if 0 in args.sites and (given := count_in(first)):
+        usage.note_used(m, given, args.sites[0])
     return first if isinstance(first, Object) else each(first, convert)
 
 

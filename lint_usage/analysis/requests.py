@@ -204,15 +204,15 @@ def note_prompts(m: Machine, callee: str, args: Arguments, in_project: bool = Tr
     layouts = _lay_out(m, api, body, args.site)
     switched = any(block.breakpoint and block.breakpoint.implied for block in layouts[0])
     m.emit(Request(api if switched else None, args.site, layouts, 2 if switched else 0, loops=m.loops))
-    return any(block.changes for blocks in layouts for block in blocks)
+    return any(block.is_changing for blocks in layouts for block in blocks)
 
 
 def note_tools(m: Machine, callee: Object, args: Arguments) -> None:
-    """A framework's call that is handed the tools first, or that makes one."""
+    """A framework's call that is handed the tools by position, or that makes one."""
     if m.muted or not m.prompting:
         return
-    if callee.name in caching.TOOL_BINDERS and 0 in args.sites:
-        m.candidates.append(("tools", args.at(0), args.sites[0]))
+    if (position := caching.TOOL_BINDERS.get(callee.name)) is not None and position in args.sites:
+        m.candidates.append(("tools", args.at(position), args.sites[position]))
     elif "description" in args.keywords and any(map(caching.TOOL_TYPE.search, callee.steps()[-2:])):
         m.candidates.append(("tools", args.keywords["description"], args.sites["description"]))
 

@@ -127,6 +127,13 @@ def walked(value: Value, site: Site) -> tuple[Value, ...]:
     return OrderOf(value, site), Spread(value)
 
 
+def listed(m: Machine, items: Items) -> Items:
+    """Note a new list, which may be one of messages or tools."""
+    if not m.muted and items.site and not items.is_set:
+        m.candidates.append(("list", items, items.site))
+    return items
+
+
 def in_fixed_order(m: Machine, value: Value, site: Site) -> Value:
     value = known(value)
     if isinstance(value, Object):

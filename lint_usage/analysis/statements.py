@@ -96,9 +96,19 @@ def _for(m: Machine, node: cst.For) -> None:
         assign(m, node.target, item, site)
         m.run(node.body.body)
 
-    run_loop(m, m.eval(node.iter), site, turn, node.body.body)
+    run_loop(m, _last_turns(m, node.iter) or m.eval(node.iter), site, turn, node.body.body)
     if node.orelse:
         m.maybe(partial(m.run, node.orelse.body.body))
+
+
+def _last_turns(m: Machine, node: cst.BaseExpression) -> Value | None:
+    """The items of `history[-3:]`, one by one, where the markers on them are to be counted."""
+    match node if m.topics & Topic.MARKERS else None:
+        case cst.Subscript(cst.Name() as name, [cst.SubscriptElement(cst.Slice(cst.UnaryOperation() as start, None))]):
+            history, first, site = known(m.eval(name)), m.eval(start), m.site(node)
+            if isinstance(history, Object) and isinstance(first, Const) and first.value in range(-8, 0):
+                return Items(tuple(access.item(m, history, at, site) for at in range(int(first.value), 0)), site)
+    return None
 
 
 def _while(m: Machine, node: cst.While) -> None:

@@ -8,7 +8,7 @@ from lint_usage.analysis.counts import Count, Reading, Source, Stream
 from lint_usage.analysis.facts import Decoded, Escape, Overwrite, Unguarded
 from lint_usage.analysis.joins import join
 from lint_usage.analysis.machine import Machine
-from lint_usage.analysis.values import ABSENT, ANY_KEY, MISSING, Object, Value, known, label, options, reachable
+from lint_usage.analysis.values import ABSENT, ANY_KEY, MISSING, RESULT, Object, Value, known, label, options, reachable
 from lint_usage.providers.dialects import (
     DETAILS_OBJECTS,
     DIALECTS,
@@ -110,7 +110,8 @@ def read_field(m: Machine, owner: Object, name: str, site: Site, how: str, impli
     reading = Reading(source, holder, field, role, site, event, how, implicit, m.claims)
     source.readings.append(reading)
     m.emit(reading)
-    if holder is not owner and how == "attribute" and not _is_tested(m, owner) and not catches_none(m):
+    is_dereferenced = how == "attribute" or ("attr" not in how and is_dumped(holder))
+    if holder is not owner and is_dereferenced and not _is_tested(m, owner) and not catches_none(m):
         m.emit(Unguarded(reading, site, m.claims, owner))
     count = Count.of(reading)
     # In raw JSON an unset field is left out, so the default applies. In an SDK's model it is None.
@@ -136,7 +137,9 @@ def note_used(m: Machine, count: Count, site: Site) -> None:
 
 def inherited_dialect(holder: Object) -> tuple[Dialect, Site | None] | None:
     """The dialect that an object has by its origin: an SDK call, an annotation or a stream event."""
-    place = holder.parent.name if holder.name.startswith(ANY_KEY[0]) and holder.parent else holder.name
+    # An item of a table of usage, or what `result.usage()` gives.
+    is_unnamed = holder.name.startswith(ANY_KEY[0]) or (holder.name == RESULT and label(holder) == "usage")
+    place = holder.parent.name if is_unnamed and holder.parent else holder.name
     stream = (event_of(holder) or (None,))[0]
     converted = takewhile(lambda link: link.name not in RAW_PLACES, holder.lineage())
     origin = next((link for link in converted if link.dialect), None)

@@ -101,7 +101,11 @@ AGENT_FUNCTION_KEYWORDS = ("prompt", "state_modifier")
 SWITCHED_AGENT_KEYWORDS = ("description", "expected_output")
 SYSTEM_DECORATORS = frozenset({"system_prompt", "instructions", "dynamic_prompt"})
 TOOL_DECORATORS = frozenset({"tool", "tool_plain", "function_tool", "beta_tool", "beta_async_tool"})
-TOOL_BINDERS = frozenset({"bind_tools", "bind_functions"})
+#: Calls that take the tools by position, with that position.
+TOOL_BINDERS = {
+    **dict.fromkeys(("bind_tools", "bind_functions"), 0),
+    **dict.fromkeys(("create_agent", "create_react_agent", "create_tool_calling_agent"), 1),
+}
 #: A class with such a name, or derived from one, sends its `description` to the model.
 TOOL_TYPE = re.compile(r"Tool$")
 #: Calls that describe a tool's parameter.

@@ -54,7 +54,7 @@ class Bindings:
             self._read(piece)
 
     def _read(self, piece: Piece) -> None:
-        text, start = piece.outline.text, piece.body_start if piece.kind == "def" else max(piece.start - 1, 0)
+        text, start = piece.outline.text, max((piece.body_start if piece.kind == "def" else piece.start) - 1, 0)
         nested, nested_end = "", 0
         pattern = _LATER_STATEMENT if start else re.compile(rf"(?:[\n;:]|\A){_STATEMENT}", re.VERBOSE)
         for match in pattern.finditer(text, start, piece.end):

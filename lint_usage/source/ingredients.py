@@ -19,7 +19,7 @@ _TOKEN = re.compile(
         | (
             (?:self\.|\.)?\w+(?:\(\)?|\[|=|\.\w+\(?)?
             | \"\"\"[\s\S]*?\"\"\" | '''[\s\S]*?''' | {_STRING}
-            | \{{(?=\s*(?:{_STRING}|[\w.]+)\s*,|[^\n:{{}}]*\sfor\s)  # A set display.
+            | \{{(?=\s*(?:{_STRING}|\*?[\w.]+)\s*,|[^\n:{{}}]*\sfor\s)  # A set display.
         )
         | .?  # Never to fail keeps it linear.
     )""",
@@ -55,6 +55,8 @@ def ingredients(code: str) -> dict[Name, None]:
     if "_to_" in code and triggers.CLOCK_SWITCH.search(code):
         return {CHANGE: None}
     if (".keys()" in code or "(set)" in code) and triggers.IMPLIED_SET.search(code):
+        return {CHANGE: None}
+    if "ContextVar" in code and any(map(triggers.CHANGING_NAME.search, re.findall(r"\w+", code))):
         return {CHANGE: None}
     if "user" in code and triggers.USER_MEMBER.search(code):
         return {CHANGE: None}

@@ -14,7 +14,7 @@ _PARAMETER = re.compile(r"[(,*]\s*+(?:#.*\s*+)*+(\w++) *+(?=[,)=\n]|: *([^=\n]*)
 _CLASS_NAME = re.compile(r"[\"']?(?:Optional\[)?([A-Z]\w*)")
 _CONSTRUCTED = re.compile(r"\w+ *= *([A-Z]\w*)\(")
 _LOOP = re.compile(r"\n[ \t]*+(?:for (\w+) in (?:range|(?:itertools\.)?count)\(|while )")
-_STEPPED = re.compile(r"\n[ \t]+(\w+) *\+= *1\b")
+_STEPPED = re.compile(r"\n[ \t]+((?:self\.)?\w+) *\+= *1\b")
 #: How far above a store the loops are that may set its order.
 _LOOP_REACH = 1500
 
@@ -121,6 +121,7 @@ def shows_turn(piece: Piece, calls: list[Extent], extents: list[Extent]) -> bool
         start, end = extent_at(piece, loop.end() - 1)
         if any(start < call < end for call, _ in calls):
             counters = [loop[1]] if loop[1] else _STEPPED.findall(text, start, end)
-            if any(text.find(f"{{{name}", *extent) >= 0 for name in counters for extent in extents):
+            shown = [field for name in counters for field in (f"{{{name}", f"- {name}}}")]
+            if any(text.find(field, *extent) >= 0 for field in shown for extent in extents):
                 return True
     return False

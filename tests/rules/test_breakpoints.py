@@ -1,6 +1,6 @@
 """LU303 to LU307 where the shape of the request decides: tools, history, users and the markers themselves."""
 
-from snippets import confidences, continued, each
+from snippets import confidences, continued, each, joined
 
 START = """
     import json, uuid
@@ -172,3 +172,62 @@ def test_a_short_prefix_is_reported_only_on_request(project):
 )
 def test_a_prefix_that_may_be_long_enough_is_left_alone(project, body):
     assert codes(project, body, "--select", "LU307", "--min-confidence", "low") == []
+
+
+TWO_AHEAD = """
+    import anthropic
+
+    def ask(tools, rules, history):
+        tools[-1]["cache_control"] = {"type": "ephemeral"}
+        system = [{"type": "text", "text": rules, "cache_control": {"type": "ephemeral"}}]
+"""
+SENT = "anthropic.Anthropic().messages.create(model='m', max_tokens=9, tools=tools, system=system, messages=history)"
+
+
+@each(
+    the_last_two="""
+        for turn in history[-2:]:
+            turn["content"][-1]["cache_control"] = {"type": "ephemeral"}
+    """,
+    the_last_three="""
+        for turn in history[-3:]:
+            turn["content"][-1]["cache_control"] = {"type": "ephemeral"}  # expect: LU306
+    """,
+    one_or_the_other="""
+        history[-5]["content"][-1]["cache_control"] = {"type": "ephemeral"}
+        if history[-1]["role"] == "user":
+            history[-1]["content"][-1]["cache_control"] = {"type": "ephemeral"}
+        else:
+            history[-2]["content"][-1]["cache_control"] = {"type": "ephemeral"}
+    """,
+    each_index="""
+        for index in range(len(history)):
+            history[index]["content"][-1]["cache_control"] = {"type": "ephemeral"}  # expect: LU306
+    """,
+    the_last_index="""
+        for index in range(len(history)):
+            if index == len(history) - 1:
+                history[index]["content"][-1]["cache_control"] = {"type": "ephemeral"}
+    """,
+)
+def test_markers_on_the_turns_of_an_unknown_history(project, body):
+    project.expect(continued(TWO_AHEAD, joined(body, SENT)))
+
+
+@each(
+    kept='self.turns.append({"role": "user", "content": [block]})\nturns = self.turns',
+    sent_only='turns = [*self.turns, {"role": "user", "content": [block]}]',
+)
+def test_a_marker_that_each_call_leaves_in_the_history(project, body):
+    mark = "  # expect: LU306" * ("append" in body)
+    start = f"""
+        import anthropic
+
+        class Chat:
+            def __init__(self):
+                self.turns = []
+
+            def say(self, words):
+                block = {{"type": "text", "text": words, "cache_control": {{"type": "ephemeral"}}}}{mark}
+    """
+    project.expect(continued(start, f"{body}\nanthropic.Anthropic().messages.create(model='m', messages=turns)"))

@@ -154,3 +154,141 @@ def test_a_factory_that_a_package_exports_again_is_followed(project, factory):
         def answer(history):
             return {factory}().complete(f"It is {{datetime.now():%H:%M}}.", history)  # expect: LU301
     """)
+
+
+@each(
+    what_is_left_of_a_limit="""
+        def work(history, limit):
+            for turn in range(limit):
+                send(f"Turns left: {limit - turn}.", history)  # expect: LU305
+    """,
+    kept_on_the_object="""
+        class Worker:
+            def work(self, history):
+                while self.is_busy():
+                    self.turn += 1
+                    send(f"This is turn {self.turn}.", history)  # expect: LU305
+    """,
+    stepped_only_now_and_then="""
+        class Worker:
+            def work(self, history):
+                while self.is_busy():
+                    if self.is_done():
+                        self.chapter += 1
+                    send(f"This is chapter {self.chapter}.", history)
+    """,
+    a_context_variable="""
+        import contextvars
+
+        current = contextvars.ContextVar("trace_id")
+
+        def answer(history):
+            return send(f"Quote {current.get()} in reports.", history)  # expect: LU305
+    """,
+    a_context_variable_that_only_configures="""
+        import contextvars
+
+        current = contextvars.ContextVar("language")
+
+        def answer(history):
+            return send(f"Answer in {current.get()}.", history)
+    """,
+)
+def test_a_value_of_one_request(project, body):
+    project.expect(joined(SENDER, body))
+
+
+PARTED = """
+    from datetime import datetime
+
+    import anthropic
+
+    CUT = "--- below this line nothing is cached ---"
+
+    def write_system_prompt(rules):
+        return PROMPT
+
+    def answer(rules, history):
+        HALVES
+        head = {"type": "text", "text": steady, "cache_control": {"type": "ephemeral"}}
+        system = [head, {"type": "text", "text": rest}]
+        return anthropic.Anthropic().messages.create(model="m", max_tokens=9, system=system, messages=history)
+"""
+
+
+@each(
+    "prompt",
+    after_the_cut='f"{rules}{CUT}It is {datetime.now()}."',
+    before_the_cut='f"{rules} It is {datetime.now()}.{CUT}Be brief."  # expect: LU301',
+    joined_after_the_cut='" ".join([rules, CUT, f"It is {datetime.now()}."])',
+)
+@each(
+    "halves",
+    split="steady, rest = write_system_prompt(rules).split(CUT, 1)",
+    partition="steady, _, rest = write_system_prompt(rules).partition(CUT)",
+)
+def test_a_prompt_that_is_cut_at_a_marker(project, prompt, halves):
+    project.expect(PARTED.replace("PROMPT", prompt).replace("HALVES", halves))
+
+
+@each(
+    "given",
+    a_loaded_file=('json.load(open("catalog.json"))', ""),
+    a_row=("database.fetch()", "  # expect: LU303"),
+)
+def test_a_caller_shows_the_key_order_of_what_a_helper_encodes(project, given):
+    project.expect(f"""
+        import json
+
+        import anthropic
+
+        def marked(catalog):
+            text = json.dumps(catalog){given[1]}
+            return [{{"type": "text", "text": text, "cache_control": {{"type": "ephemeral"}}}}]
+
+        def answer(database, history):
+            system = marked({given[0]})
+            return anthropic.Anthropic().messages.create(model="m", max_tokens=9, system=system, messages=history)
+    """)
+
+
+@each(
+    a_list_added_to_the_history="""
+        from langchain_core.messages import SystemMessage
+
+        def think(model, state):
+            return model.invoke([SystemMessage(f"It is {datetime.now()}.")] + state["messages"])  # expect: LU301
+    """,
+    handed_to_a_base_class="""
+        from livekit.agents import Agent
+
+        class Host(Agent):
+            def __init__(self, rules):
+                super().__init__(instructions=f"{rules} It is {datetime.now()}.")  # expect: LU301
+    """,
+    handed_to_a_base_class_that_is_no_agent="""
+        from forms import Form
+
+        class Signup(Form):
+            def __init__(self):
+                super().__init__(instructions=f"Printed at {datetime.now()}.")
+    """,
+    tools_by_position="""
+        from langchain.agents import create_agent
+
+        def build(model, tools, ours, theirs):
+            return create_agent(model, [tools[name] for name in {*ours, *theirs}])  # expect: LU304
+    """,
+    arguments_of_a_call_in_a_thread="""
+        import asyncio
+
+        async def start(store, rules):
+            await asyncio.to_thread(store.open, datetime.now())
+            return store.model.invoke([("system", f"{rules} It is {datetime.now()}."), *store.turns])  # expect: LU301
+    """,
+    all_on_one_line="""
+        def get_system_prompt(rules): return f"{rules} It is {datetime.now()}."  # expect: LU301
+    """,
+)
+def test_ways_into_a_frameworks_prompt(project, body):
+    project.expect(joined("from datetime import datetime", body))

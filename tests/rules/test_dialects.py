@@ -382,3 +382,32 @@ def test_a_project_that_fills_the_key_itself_is_not_taken_for_anthropic(project)
         def spent(usage):
             return usage["input_tokens"] + usage["output_tokens"]
     """)
+
+
+@each(
+    deepseeks_hits_on_top_of_the_prompt="""
+        def price(usage, rates):
+            cost = usage.prompt_tokens * rates.miss + usage.prompt_cache_hit_tokens * rates.hit  # expect: LU104
+            return cost
+    """,
+    usage_as_a_method="""
+        import pydantic_ai
+
+        def spent(question):
+            usage = pydantic_ai.Agent("model").run_sync(question).usage()
+            return usage.input_tokens + usage.cache_read_tokens + usage.output_tokens  # expect: LU103
+    """,
+    langchains_total_as_an_attribute="""
+        def spent(model, question):
+            return model.invoke(question).usage_metadata.total_tokens  # expect: LU106
+    """,
+    a_total_in_another_providers_branch="""
+        def spent(usage, vendor):
+            if vendor == "openai":
+                return usage.total_tokens
+            if vendor == "anthropic":
+                return usage.input_tokens + usage.output_tokens  # expect: LU101
+    """,
+)
+def test_dialects_that_show_in_one_name(project, body):
+    project.expect(body)

@@ -261,3 +261,19 @@ def test_a_type_test_holds_for_a_value_that_is_worked_out_later(project):
         def unbilled(sink, reply):
             sink.keep(reply.usage.prompt_tokens - reads(sink))
     """)
+
+
+@each(
+    by_default='sink.keep(dump.get("prompt_tokens_details", {}).get("cached_tokens") or 0)  # expect: LU107',
+    by_or='sink.keep((dump.get("prompt_tokens_details") or {}).get("cached_tokens") or 0)',
+)
+def test_a_dump_has_none_for_its_details(project, body):
+    project.expect(continued(WITH_CHAT, f"dump = usage.model_dump()\n{body}"))
+
+
+@each(
+    by_default='sink.keep(int(getattr(usage, "thoughts_token_count", 0)))  # expect: LU107',
+    by_or="sink.keep(int(usage.thoughts_token_count or 0))",
+)
+def test_none_is_no_number(project, body):
+    project.expect(continued(WITH_GEMINI, body))

@@ -132,3 +132,40 @@ def test_the_plain_rate_for_reads_is_right_until_caching_is_turned_on(project):
     """
     project.write("app.py", continued(WITH_ANTHROPIC, cost))
     assert [item["note"].startswith("right until caching") for item in project.findings()] == [True]
+
+
+@each(
+    skipping_the_cache="""
+        self.input_tokens += other.input_tokens  # expect: LU105
+        self.output_tokens += other.output_tokens
+    """,
+    whole="""
+        self.input_tokens += other.input_tokens
+        self.output_tokens += other.output_tokens
+        self.cache_read_tokens += other.cache_read_tokens
+    """,
+)
+def test_a_merge_in_place(project, body):
+    start = """
+        class Spent:
+            input_tokens: int = 0
+            output_tokens: int = 0
+            cache_read_tokens: int = 0
+
+            def absorb(self, other: "Spent"):
+    """
+    project.expect(continued(start, body))
+
+
+def test_a_count_that_is_left_at_zero_adds_nothing_to_a_cost(project):
+    project.expect("""
+        from openai.types import CompletionUsage
+
+        def price(rates, fresh, reused, reply, stored=0):
+            cost = fresh * rates.fresh + reused * rates.reused + reply * rates.reply + stored * rates.stored  # expect: LU104
+            return cost
+
+        def bill(rates, usage: CompletionUsage):
+            details = usage.prompt_tokens_details
+            return price(rates, usage.prompt_tokens, details and details.cached_tokens or 0, usage.completion_tokens)
+    """)

@@ -238,3 +238,32 @@ def test_the_start_event_has_its_usage_in_the_message(project, body):
                 if event.type == "message_start":
     """
     project.expect(continued(start, body))
+
+
+def test_a_stream_that_a_parameter_switches_on(project):
+    project.expect("""
+        import openai
+
+        def relay(history, sink, streams=True):
+            reply = openai.OpenAI().chat.completions.create(model="m", messages=history, stream=streams)  # expect: LU204
+            for chunk in reply:
+                if chunk.usage:
+                    sink.keep(chunk.usage)
+    """)
+
+
+def test_a_wrapper_that_takes_one_chunk_at_a_time(project):
+    project.expect("""
+        class Traced:
+            def __next__(self):
+                chunk = next(self.chunks)
+                self.note(chunk)
+                return chunk
+
+            def note(self, chunk):
+                if not chunk.choices:
+                    return  # expect: LU205
+                self.text += chunk.choices[0].delta.content
+                if chunk.usage:
+                    self.spent = chunk.usage.completion_tokens
+    """)

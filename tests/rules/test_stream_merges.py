@@ -427,3 +427,8 @@ DISPATCHER = """
 )
 def test_handlers_that_are_looked_up_by_the_type_of_the_event(project, lookup, merge):
     project.expect(continued(DISPATCHER.replace("DELTA", merge), lookup))
+
+
+def test_a_function_that_dispatches_one_event_by_its_type(project):
+    source = DISPATCHER.replace("DELTA", "self.usage = event.usage  # expect: LU201").partition("def run")[0]
+    project.expect(continued(f"{source}def handle(self, event):", 'getattr(self, f"on_{event.type}")(event)'))

@@ -38,20 +38,26 @@ def record(ledger, reply: Message) -> None:
 The fix adds the two cache entries to a dict literal. It is never safe, since whatever reads the dict may reject them.
 """
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 
 from lint_usage.analysis.attribution import Attribution
+from lint_usage.analysis.classes import declarations
 from lint_usage.analysis.counts import CACHE_ROLES, Reading, Source
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Copy, Escape, Slot, Sum
 from lint_usage.analysis.joins import count_in
 from lint_usage.analysis.surroundings import may_be_own_dict
+from lint_usage.analysis.values import label
 from lint_usage.finding import Confidence
 from lint_usage.providers.dialects import Role, guess_role
 from lint_usage.providers.sinks import DIAGNOSTICS
 from lint_usage.rules import describing, judging
 from lint_usage.rules.problem import Problem, listed
 from lint_usage.rules.slots import neighbours
+
+#: It names the cache, walks the fields, or leaves some to another method.
+_MAY_CARRY_CACHE = re.compile(r"cach|setattr|self\.\w+\(|super\(")
 
 
 def check(ev: Evaluation) -> Iterator[Problem]:
@@ -68,6 +74,7 @@ def check(ev: Evaluation) -> Iterator[Problem]:
             yield from _dropped(ev, attribution, leaving, only_logged=escapes is not kept)
     for copy in ev.facts(Copy):
         yield from _skipped(copy)
+    yield from _skipped_in_place(ev)
 
 
 def _leaving(source: Source, attribution: Attribution, escapes: list[Escape]) -> dict[Role, tuple[Reading, Escape]]:
@@ -160,7 +167,7 @@ def _skipped(copy: Copy) -> Iterator[Problem]:
         for reading in count.readings()
         if reading.field == key and reading.holder.cls and reading.holder.cls.piece is copy.cls.piece
     }
-    cache_fields = [name for name in copy.declared if guess_role(name) in CACHE_ROLES and "token" in name.lower()]
+    cache_fields = _cache_fields(copy.declared)
     if (
         copied >= {Role.INPUT, Role.OUTPUT}
         and cache_fields
@@ -169,3 +176,23 @@ def _skipped(copy: Copy) -> Iterator[Problem]:
     ):
         message = f"this copy of `{copy.cls.piece.name}` skips its cache fields"
         yield Problem(copy.site, Confidence.MEDIUM, message, f"carry {listed(cache_fields)} over too")
+
+
+def _skipped_in_place(ev: Evaluation) -> Iterator[Problem]:
+    """A method that adds another instance's input and output to its own, and never names the cache."""
+    cls = ev.root.owner
+    merged = {
+        reading.role: slot
+        for slot in ev.facts(Slot)
+        if cls and label(slot.owner) == "self" and slot.site.piece is ev.root
+        for reading in slot.count.readings()
+        if reading.field == slot.key and reading.holder.cls and reading.holder.cls.piece is cls
+    }
+    if cls and merged.keys() >= {Role.INPUT, Role.OUTPUT} and not _MAY_CARRY_CACHE.search(ev.root.text):
+        if cache_fields := _cache_fields(declarations(cls)):
+            message = f"this merge of `{cls.name}` skips its cache fields"
+            yield Problem(merged[Role.INPUT].site, Confidence.MEDIUM, message, f"add up {listed(cache_fields)} too")
+
+
+def _cache_fields(names: Iterable[str]) -> list[str]:
+    return [name for name in names if guess_role(name) in CACHE_ROLES and "token" in name.lower()]

@@ -56,6 +56,8 @@ def check(ev: Evaluation) -> Iterator[Problem]:
             dialect = attribution.dialect
             if reading.field not in dialect.fields or not is_feasible(_claims(use, dialect), source, attribution):
                 continue
+            if use.details and reading.how != "attribute" and not attribution.by_origin:
+                continue  # The dump of another SDK's model may have no such key.
             if at_most := _risk(ev, use, dialect):
                 name = use.details.name if use.details else reading.field
                 yield Problem(

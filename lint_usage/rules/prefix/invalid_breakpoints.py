@@ -1,9 +1,10 @@
 """A request has breakpoints that the API rejects.
 
 ## What it finds
-More than four breakpoints on one path; a breakpoint set each time round a loop with no limit; a five-minute breakpoint
-ahead of one that may last an hour; and a `ttl` other than `"5m"` or `"1h"`. It leaves alone a loop that marks only the
-items which ask for it, or only copies their markers, and does not count breakpoints in code that also removes them.
+More than four breakpoints on one path; a breakpoint set each time round a loop with no limit, or added by each call to
+a history that is kept; a five-minute breakpoint ahead of one that may last an hour; and a `ttl` other than `"5m"` or
+`"1h"`. It leaves alone a loop that marks only the items which ask for it, or only copies their markers, and does not
+count breakpoints in code that also removes them.
 
 ## Why it matters
 The request fails with a 400, often only once a conversation has grown long enough.
@@ -28,6 +29,7 @@ No fix.
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from lint_usage.analysis.counts import Stream
 from lint_usage.analysis.evaluator import Evaluation
@@ -52,6 +54,7 @@ from lint_usage.analysis.values import (
     known,
     label,
     options,
+    reachable,
 )
 from lint_usage.finding import Confidence
 from lint_usage.providers.apis import Caching
@@ -61,6 +64,8 @@ from lint_usage.rules.problem import Problem
 _REQUEST_KEYS = frozenset({"messages", "system", "params"})
 _NAMES_CACHING = re.compile("cach|breakpoint", re.IGNORECASE)
 _READS_MARKER = re.compile(r"""(?P<holder>\w+).*[."']cache_control(?:["'][\])])?""", re.DOTALL)
+_MARK_A_COPY = "mark a copy of the last message for each request, or remove the earlier markers first"
+_EACH_INDEX = re.compile(r"range\(len\((\w+)\)\)|enumerate\((\w+)\)")
 _SPREADS_MARKER = re.compile(r"""\*\*[^,]*["']cache_control["']""")
 
 
@@ -85,12 +90,19 @@ def check(ev: Evaluation) -> Iterator[Problem]:
                 marker.site,
                 Confidence.MEDIUM,
                 f"this loop sets a breakpoint each time round, and a request may have only {MAX_BREAKPOINTS}",
-                "mark a copy of the last message for each request, or remove the earlier markers first"
+                _MARK_A_COPY
                 if _sends(ev, loop)
                 else "mark only the last item: a breakpoint covers everything before it",
                 ((loop.site, "nothing limits this loop"),),
                 fault=loop.site,
             )
+        elif (
+            not (marker.loops or marker.claims) and _is_kept_in_history(ev, marker) and not ev.traits.removes_breakpoint
+        ):
+            message = (
+                f"each call leaves one more breakpoint in the history, and a request may have only {MAX_BREAKPOINTS}"
+            )
+            yield Problem(marker.site, Confidence.MEDIUM, message, _MARK_A_COPY)
 
 
 def _set_together(ev: Evaluation, marks: list[Breakpoint]) -> list[Breakpoint]:
@@ -152,7 +164,29 @@ def _piles_up(ev: Evaluation, marker: Marker, loop: Loop) -> bool:
     ):
         return False
     grown = (one for one in loop.grown if not _is_chosen_place(one, loop))
-    return _is_from_item(marker.owner, loop) or any(_holds(one, marker.owner) for one in grown)
+    is_on_item = _is_from_item(marker.owner, loop) or _is_at_each_index(marker.owner, loop)
+    return is_on_item or any(_holds(one, marker.owner) for one in grown)
+
+
+def _is_at_each_index(block: Mutable, loop: Loop) -> bool:
+    """`turns[index]`, in a loop over all the indexes of `turns`."""
+    walked = _EACH_INDEX.fullmatch(loop.site.code)
+    steps = block.steps() if isinstance(block, Object) else []
+    return walked is not None and (walked[1] or walked[2], ANY_KEY) in pairwise(steps)
+
+
+def _is_kept_in_history(ev: Evaluation, marker: Marker) -> bool:
+    """A method adds the marked block to a list on its object, and sends that whole list."""
+    bodies = (one.reply.options for one in ev.facts(Request) if one.reply and one.reply.options)
+    for history in (known(body.fields.get("messages", UNKNOWN)) for body in bodies):
+        first = history.elements[0] if isinstance(history, Items) and history.elements else None
+        if (
+            isinstance(first, Spread)
+            and isinstance(first.inner, Object)
+            and label(first.inner.parent or UNKNOWN) == "self"
+        ):
+            return marker.owner in reachable(history, limit=60)
+    return False
 
 
 def _is_chosen_place(grown: Mutable, loop: Loop) -> bool:

@@ -48,6 +48,7 @@ from lint_usage.rules.problem import Problem
 def check(ev: Evaluation) -> Iterator[Problem]:
     for landing in landings(ev, Cause.JSON):
         value = landing.change.value
+        landing = landing._replace(confidence=None) if value.varies is False else landing
         # The data in a user turn mostly belongs to that one request, whatever its order.
         matters = value.varies or (landing.confidence is Confidence.HIGH and landing.block.section != "user")
         matters = matters and not _is_history(landing)

@@ -33,7 +33,7 @@ from collections.abc import Iterator
 
 from lint_usage.analysis.counts import Reading, Stream
 from lint_usage.analysis.evaluator import Evaluation
-from lint_usage.analysis.values import ANY_KEY, MISSING, Const, Mutable, Object, Record, is_blank, known
+from lint_usage.analysis.values import ANY_KEY, MISSING, Mutable, Object, Record, is_blank, known
 from lint_usage.finding import Confidence
 from lint_usage.providers.apis import CHAT_HELPER
 from lint_usage.rules.problem import Problem
@@ -72,7 +72,7 @@ def _read_for_usage(ev: Evaluation) -> Iterator[tuple[Object, Site, Stream | Rea
 
 def _streams_chunks(reply: Object) -> bool:
     switch = known(reply.options.fields.get("stream", MISSING)) if reply.options else MISSING
-    return reply.protocol == "chat" and isinstance(switch, Const) and bool(switch.value)
+    return reply.protocol == "chat" and not is_blank(switch)
 
 
 def _is_open(options: Mutable) -> bool:
