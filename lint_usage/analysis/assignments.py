@@ -235,7 +235,7 @@ def run_augmented(m: Machine, node: cst.AugAssign) -> None:
         value = arithmetic.multiply(m, symbol, operand, new, site)
     else:
         value = arithmetic.union(m, old, new.value, site, isinstance(node.operator, cst.BitOrAssign))
-    if isinstance(target, cst.Attribute) and _counts_turns(m, new.value):
+    if isinstance(target, cst.Attribute) and not count_in(value) and _counts_turns(m, new.value):
         value = Loose(1, m.loops[-1], site)
     if isinstance(target, (cst.Attribute, cst.Subscript)):
         _store(m, target, (owner, key), value, site, site)
@@ -245,8 +245,10 @@ def run_augmented(m: Machine, node: cst.AugAssign) -> None:
 
 def _counts_turns(m: Machine, step: Value) -> bool:
     """`self.turn += 1`, on every path through a loop."""
-    is_in_loop = m.loops and not m.loops[-1].unrolled and m.loops[-1].frame is m.frame
-    return bool(is_in_loop) and type(step) is Const and step.value == 1 and len(m.claims) <= m.loops[-1].claims + 1
+    if not m.loops or (loop := m.loops[-1]).unrolled or loop.frame is not m.frame:
+        return False
+    # A `while` walks nothing, and its test is one claim.
+    return type(step) is Const and step.value == 1 and len(m.claims) <= loop.claims + (loop.iterable is UNKNOWN)
 
 
 def _old_member(m: Machine, owner: Value, key: str | int | None, added: Value, site: Site) -> Value:

@@ -122,8 +122,9 @@ def _by_names(m: Machine, traits: Traits, source: Source) -> list[Attribution]:
         dialect = next(shown, fitting[0])
         # Outside LiteLLM, `prompt_tokens` beside Anthropic's cache names is a project's own exclusive count.
         is_own = dialect.name == "litellm" and not traits.uses_litellm and not any("." in name for name in names)
-        possible = fitting[1:] if is_own and "prompt_cache_hit_tokens" in names else [] if is_own else [dialect]
-        return [Attribution(one, Confidence.HIGH) for one in possible[:1]]
+        if is_own and DIALECTS["deepseek"] in fitting:
+            return [Attribution(DIALECTS["deepseek"], Confidence.HIGH)]
+        return [] if is_own else [Attribution(dialect, Confidence.HIGH)]
     if len({dialect.exclusive for dialect in fitting}) == 1 and len(fitting) <= 2:
         is_own = fitting[0].exclusive and may_be_own_dict(source) and traits.widens_input_tokens
         return [Attribution(fitting[0], Confidence.LOW if is_own else Confidence.HIGH)]

@@ -27,19 +27,21 @@ def at_marker(m: Machine, owner: Value, args: Arguments, keeps_marker: bool) -> 
         return None
 
     def half(index: int) -> Value:
-        return m.lazy(RESULT, lambda: (_halves(m, m.force(owner), label(marker)) or (UNKNOWN, UNKNOWN))[index])
+        return m.lazy(RESULT, lambda: (_halves(m, m.force(owner), label(marker), set()) or (UNKNOWN,) * 2)[index])
 
     return Items((half(0), marker, half(1)) if keeps_marker else (half(0), half(1)), args.site)
 
 
-def _halves(m: Machine, value: Value, marker: str) -> tuple[Value, Value] | None:
+def _halves(m: Machine, value: Value, marker: str, seen: set[Value]) -> tuple[Value, Value] | None:
     """What stands before and after a marker, if it is seen exactly once."""
-    value = constant(m, value)
+    if (value := constant(m, value)) in seen:
+        return None
+    seen.add(value)
     if isinstance(value, Const):
         head, found, tail = label(value).partition(marker)
         return (Const(head, value.site), Const(tail, value.site)) if found else None
     parts = value.parts if isinstance(value, Text) else value.elements if isinstance(value, Items) else ()
-    cuts = [(index, halves) for index, part in enumerate(parts) if (halves := _halves(m, part, marker))]
+    cuts = [(index, halves) for index, part in enumerate(parts) if (halves := _halves(m, part, marker, seen))]
     if len(cuts) != 1:
         return None
     [(index, (before, after))], site = cuts, value.site if isinstance(value, Text) else None

@@ -86,6 +86,8 @@ APIS = (
 WRAPPING_STEPS = frozenset({"with_raw_response", "with_streaming_response", "with_options", "beta", "aio", "()"})
 #: `threads.messages.create` is OpenAI's Assistants API, and `count_tokens` gives the whole prompt.
 NOT_REQUESTS = frozenset({"threads", "count_tokens"})
+#: Letta and Azure's agent service have such a call, and answer in formats of their own.
+_AGENT_SERVER = ("agents", "messages")
 #: A request names one of these. `messages.create(body=..., to=...)` sends a text message.
 REQUEST_KEYS = frozenset({"model", "modelId", "messages", "max_tokens", "contents", "input", "system_prompt", "config"})
 #: Where a request to Gemini sets how much the model may think.
@@ -107,4 +109,6 @@ def api_called(steps: list[str]) -> Api | None:
     if not NOT_REQUESTS.isdisjoint(steps):
         return None
     plain = tuple(step.lower().removeprefix("async") for step in steps if step not in WRAPPING_STEPS)
+    if plain[-3:-1] == _AGENT_SERVER:
+        return None
     return next((_BY_CALL[plain[-length:]] for length in (3, 2, 1) if plain[-length:] in _BY_CALL), None)

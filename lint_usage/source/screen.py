@@ -59,7 +59,7 @@ class Screen:
 
     @cached_property
     def scent(self) -> Scent:
-        # Its patterns take a tenth of a run on a file that has nothing to do with us.
+        # Its patterns are slow to compile, and a file that has nothing to do with us needs none.
         from lint_usage.source.scent import Scent
 
         return Scent(self.project)

@@ -177,6 +177,14 @@ def test_a_factory_that_a_package_exports_again_is_followed(project, factory):
                         self.chapter += 1
                     send(f"This is chapter {self.chapter}.", history)
     """,
+    stepped_for_some_items="""
+        class Worker:
+            def work(self, history, pages):
+                for page in pages:
+                    if page.is_heading:
+                        self.chapter += 1
+                    send(f"This is chapter {self.chapter}.", history)
+    """,
     a_context_variable="""
         import contextvars
 
@@ -229,6 +237,11 @@ PARTED = """
 )
 def test_a_prompt_that_is_cut_at_a_marker(project, prompt, halves):
     project.expect(PARTED.replace("PROMPT", prompt).replace("HALVES", halves))
+
+
+def test_a_text_that_is_doubled_again_and_again_is_cut_in_time(project):
+    doubling = "text = f'{rules}.'" + "; text = text + text" * 60 + "; steady, rest = text.split(CUT)"
+    project.expect(PARTED.replace("PROMPT", "rules").replace("HALVES", doubling))
 
 
 @each(
@@ -292,3 +305,21 @@ def test_a_caller_shows_the_key_order_of_what_a_helper_encodes(project, given):
 )
 def test_ways_into_a_frameworks_prompt(project, body):
     project.expect(joined("from datetime import datetime", body))
+
+
+def test_the_unmarked_fallback_of_a_prompt_that_is_parted_well(project):
+    project.expect("""
+        from datetime import datetime
+
+        import anthropic
+
+        def blocks(rules, prompt):
+            if not prompt.startswith(rules):
+                return [{"type": "text", "text": prompt}]
+            head = {"type": "text", "text": rules, "cache_control": {"type": "ephemeral"}}
+            return [head, {"type": "text", "text": prompt[len(rules) :]}]
+
+        def answer(rules, history):
+            system = blocks(rules, f"{rules} It is {datetime.now()}.")
+            return anthropic.Anthropic().messages.create(model="m", max_tokens=9, system=system, messages=history)
+    """)

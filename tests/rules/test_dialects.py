@@ -411,3 +411,11 @@ def test_a_project_that_fills_the_key_itself_is_not_taken_for_anthropic(project)
 )
 def test_dialects_that_show_in_one_name(project, body):
     project.expect(body)
+
+
+def test_an_agent_servers_messages_are_not_anthropics(project):
+    project.expect("""
+        def spent(client, history):
+            usage = client.agents.messages.create(agent_id="helper", messages=history).usage
+            return usage.prompt_tokens + usage.completion_tokens
+    """)

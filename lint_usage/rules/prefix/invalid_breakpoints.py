@@ -96,12 +96,8 @@ def check(ev: Evaluation) -> Iterator[Problem]:
                 ((loop.site, "nothing limits this loop"),),
                 fault=loop.site,
             )
-        elif (
-            not (marker.loops or marker.claims) and _is_kept_in_history(ev, marker) and not ev.traits.removes_breakpoint
-        ):
-            message = (
-                f"each call leaves one more breakpoint in the history, and a request may have only {MAX_BREAKPOINTS}"
-            )
+        elif _is_kept_in_history(ev, marker) and not ev.traits.removes_breakpoint:
+            message = f"each call adds a breakpoint to the history, and a request may have only {MAX_BREAKPOINTS}"
             yield Problem(marker.site, Confidence.MEDIUM, message, _MARK_A_COPY)
 
 
@@ -177,6 +173,8 @@ def _is_at_each_index(block: Mutable, loop: Loop) -> bool:
 
 def _is_kept_in_history(ev: Evaluation, marker: Marker) -> bool:
     """A method adds the marked block to a list on its object, and sends that whole list."""
+    if marker.loops or marker.claims:
+        return False
     bodies = (one.reply.options for one in ev.facts(Request) if one.reply and one.reply.options)
     for history in (known(body.fields.get("messages", UNKNOWN)) for body in bodies):
         first = history.elements[0] if isinstance(history, Items) and history.elements else None

@@ -125,6 +125,8 @@ def _is_shared_turn(landing: Landing) -> bool:
 
 def _may_hide_breakpoint(ev: Evaluation, landing: Landing) -> bool:
     """Part of the request is out of sight, in a project that sets breakpoints."""
+    if any(block.breakpoint for layout in landing.request.layouts for block in layout):
+        return False  # This request's own marker is in sight, and this layout is the fallback without it.
     reply = landing.request.reply
     hidden = any(block.section == "unknown" for block in landing.layout) or (
         reply and reply.options and reply.options.rest
