@@ -83,14 +83,14 @@ def _as_run(formula: Formula, attribution: Attribution) -> Formula:
 
 def _is_understood(formula: Formula, attribution: Attribution) -> bool:
     """A field that the dialect lacks counts as zero only if we are sure of the dialect."""
-    if attribution.one_of_several and attribution.dialect.exclusive and _is_read_as_inclusive(formula):
+    if attribution.dialect.exclusive and not attribution.by_origin and _is_read_as_inclusive(formula):
         return False
     sure = attribution.by_origin or attribution.one_of_several
     return sure or all(term.reading(attribution.dialect) for term in formula.terms)
 
 
 def _is_read_as_inclusive(formula: Formula) -> bool:
-    """Each dialect has a function of its own, and this one reads the details that only inclusive counts have."""
+    """The function that reads the input count also reads the details that only inclusive counts have."""
     texts = {one.site.piece.text for term in formula.terms if term.role is Role.INPUT for one in term.readings}
     return bool(texts) and all(_INPUT_DETAILS.search(text) and "cache_read" not in text for text in texts)
 
