@@ -3,8 +3,8 @@
 ## What it finds
 Another provider's name, or a near miss, read from a usage object whose origin is known. Also the right name read as an
 attribute of usage that is a dict, as LangChain's, Bedrock's and the Claude Agent SDK's are, and `usage` read on
-Anthropic's `message_start` event and not on its message. It leaves alone a wrong name that is tried beside the right one,
-or that has a computed fallback.
+Anthropic's `message_start` event and not on its message. It leaves alone a wrong name that is tried beside the right
+one, or that has a computed fallback.
 
 ## Why it matters
 Behind `getattr` or `.get` the count is silently 0 for ever. Without them the line raises after the call is paid for.
