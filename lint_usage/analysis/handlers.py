@@ -9,7 +9,7 @@ from collections.abc import Callable
 from itertools import takewhile
 from typing import NamedTuple
 
-from lint_usage.analysis.counts import Reading, Source, Stream
+from lint_usage.analysis.counts import Reading, Stream
 from lint_usage.analysis.facts import Decoded, Escape
 from lint_usage.analysis.frames import Handling
 from lint_usage.analysis.joins import join
@@ -79,11 +79,6 @@ def _by_shape(event: Object) -> str | None:
     usage, message = event.children.get("usage"), event.children.get("message")
     starts = message is not None and "usage" in message.children
     return "anthropic" if usage and usage.by_attribute and starts else None
-
-
-def is_unplayed_chunk(source: Source) -> bool:
-    """The usage of a chunk that came by no loop, as in a wrapper's `__next__`, so that no stream was run."""
-    return not source.stream and source.holder.parent is not None and _by_shape(source.holder.parent) == "chat"
 
 
 def _descendant_names(value: Object | None) -> set[str]:

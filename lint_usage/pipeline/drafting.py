@@ -4,12 +4,10 @@ import hashlib
 import os
 from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import filterfalse
 
 from lint_usage.analysis.counts import Reading, Stream
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Request, Sum
-from lint_usage.analysis.handlers import is_unplayed_chunk
 from lint_usage.finding import Confidence, Finding, Fix, Step
 from lint_usage.pipeline.results import Context, Draft, PieceKey, Sighting
 from lint_usage.providers.apis import Caching
@@ -105,7 +103,9 @@ def _faults(problem: Problem) -> frozenset[object]:
 def context(ev: Evaluation) -> Context:
     knows = {piece.key: Confidence.HIGH for stream in ev.facts(Stream) if stream.taken for piece in stream.handlers}
     knows |= {piece.key: Confidence.HIGH for piece in ev.given_own_counts}
-    for source in filterfalse(is_unplayed_chunk, dict.fromkeys(reading.source for reading in ev.facts(Reading))):
+    # A wrapper that takes one chunk has run no stream, and so knows less than the handler that it calls.
+    is_one_step = ev.root.name in ("__next__", "__anext__") and not ev.facts(Stream)
+    for source in () if is_one_step else dict.fromkeys(reading.source for reading in ev.facts(Reading)):
         level = max((attribution.confidence for attribution in ev.attributions(source)), default=None)
         if level := level or (Confidence.HIGH if source.holder.cls or source.probed else None):
             for key in {reading.site.piece.key for reading in source.readings}:

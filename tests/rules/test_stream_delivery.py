@@ -255,6 +255,9 @@ def test_a_stream_that_a_parameter_switches_on(project):
 def test_a_wrapper_that_takes_one_chunk_at_a_time(project):
     project.expect("""
         class Traced:
+            def __init__(self, chunks):
+                self.chunks = chunks
+
             def __next__(self):
                 chunk = next(self.chunks)
                 self.note(chunk)
