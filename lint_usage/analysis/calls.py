@@ -25,7 +25,7 @@ from lint_usage.analysis.values import (
     label,
 )
 from lint_usage.providers import sinks
-from lint_usage.providers.changing import CLOCKS
+from lint_usage.providers.changing import clock_type
 from lint_usage.providers.dialects import ROLES
 from lint_usage.source.outline import Piece
 from lint_usage.source.parsing import Site
@@ -303,7 +303,7 @@ def _call_when_known(m: Machine, callee: Object, result: Object, args: Arguments
 
 
 def _is_worth_calling(callee: Value) -> bool:
-    is_clock = isinstance(callee, Object) and ".".join(callee.steps()[-2:]) in CLOCKS
+    is_clock = isinstance(callee, Object) and clock_type(callee.steps()) is not None
     return is_clock or isinstance(callee, (Function, Class))
 
 

@@ -73,7 +73,7 @@ def _is_last_resort(m: Machine, subject: Value) -> bool:
 
 def changing_call(m: Machine, name: str, args: Arguments) -> Value | None:
     site, once = args.site, m.frame.once
-    if kind := changing.CLOCKS.get(".".join(name.split(".")[-2:])):
+    if kind := changing.clock_type(name.split(".")):
         return None if kind in ("text", "struct") and args.positional else clock(site, kind, once)
     if name == "time.strftime":
         moment = known(args.at(1, clock(site, "struct", once)))

@@ -31,7 +31,7 @@ from lint_usage.analysis.values import (
     options,
 )
 from lint_usage.providers import caching
-from lint_usage.providers.changing import CLOCKS
+from lint_usage.providers.changing import clock_type
 from lint_usage.source.parsing import Site, tree_of
 
 Definition = cst.FunctionDef | cst.Lambda
@@ -86,7 +86,7 @@ def _unknown(m: Machine, function: Function, parameter: cst.Param) -> Object:
 
 def _changing_default(m: Machine, node: cst.BaseExpression | None) -> Value | None:
     """A default that changes, or that is a clock which only tests replace."""
-    if isinstance(node, cst.Attribute) and f"{last_name(node.value)}.{node.attr.value}" in CLOCKS:
+    if isinstance(node, cst.Attribute) and clock_type([last_name(node.value), node.attr.value]):
         return m.eval(node)
     return value if isinstance(node, (cst.FormattedString, cst.Call)) and is_changing(value := m.eval(node)) else None
 

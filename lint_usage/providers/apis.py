@@ -86,7 +86,7 @@ APIS = (
 WRAPPING_STEPS = frozenset({"with_raw_response", "with_streaming_response", "with_options", "beta", "aio", "()"})
 #: `threads.messages.create` is OpenAI's Assistants API, and `count_tokens` gives the whole prompt.
 NOT_REQUESTS = frozenset({"threads", "count_tokens"})
-#: Letta and Azure's agent service have such a call, and answer in formats of their own.
+#: `agents.messages.create` speaks to a server of stateful agents, which answers in a format of its own.
 _AGENT_SERVER = ("agents", "messages")
 #: A request names one of these. `messages.create(body=..., to=...)` sends a text message.
 REQUEST_KEYS = frozenset({"model", "modelId", "messages", "max_tokens", "contents", "input", "system_prompt", "config"})

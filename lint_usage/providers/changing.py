@@ -25,6 +25,7 @@ CLOCKS = {
 }
 #: An attribute of this name may hold the time that a caller has just read.
 TIME_NAME = re.compile(r"(?:\w+_)?(?:now|(?:date)?time|timestamp)", re.IGNORECASE)
+#: A function of this name may read the clock.
 CLOCK_NAME = re.compile(r"(?:now|clock)(?:_fn)?$")
 #: A clock inside a Jinja or Django template, with the methods called on it.
 TEMPLATE_CLOCK = re.compile(
@@ -73,3 +74,8 @@ USER_VALUE = re.compile(
 #: Each name that those two patterns match ends in one of these, which is quicker to test.
 VALUE_ENDINGS = ("id", "name", "email")
 USER = re.compile(r"^_?(?:current_)?user(?:_(?:permissions|roles?|scopes|tier|plan))?$", re.IGNORECASE)
+
+
+def clock_type(steps: list[str]) -> str | None:
+    """What the function with this dotted name returns, if it is a clock."""
+    return CLOCKS.get(".".join(steps[-2:]))

@@ -55,6 +55,7 @@ from lint_usage.providers.sinks import DIAGNOSTICS
 from lint_usage.rules import describing, judging
 from lint_usage.rules.problem import Problem, listed
 from lint_usage.rules.slots import neighbours
+from lint_usage.source.outline import Piece
 
 #: It names the cache, walks the fields, or leaves some to another method.
 _MAY_CARRY_CACHE = re.compile(r"cach|setattr|self\.\w+\(|super\(")
@@ -165,7 +166,7 @@ def _skipped(copy: Copy) -> Iterator[Problem]:
         for key, value in fields.items()
         if (count := count_in(value))
         for reading in count.readings()
-        if reading.field == key and reading.holder.cls and reading.holder.cls.piece is copy.cls.piece
+        if _is_namesake(reading, key, copy.cls.piece)
     }
     cache_fields = _cache_fields(copy.declared)
     if (
@@ -186,12 +187,17 @@ def _skipped_in_place(ev: Evaluation) -> Iterator[Problem]:
         for slot in ev.facts(Slot)
         if cls and label(slot.owner) == "self" and slot.site.piece is ev.root
         for reading in slot.count.readings()
-        if reading.field == slot.key and reading.holder.cls and reading.holder.cls.piece is cls
+        if _is_namesake(reading, slot.key, cls)
     }
     if cls and merged.keys() >= {Role.INPUT, Role.OUTPUT} and not _MAY_CARRY_CACHE.search(ev.root.text):
         if cache_fields := _cache_fields(declarations(cls)):
             message = f"this merge of `{cls.name}` skips its cache fields"
             yield Problem(merged[Role.INPUT].site, Confidence.MEDIUM, message, f"add up {listed(cache_fields)} too")
+
+
+def _is_namesake(reading: Reading, key: str, cls: Piece) -> bool:
+    """It is the field of the same name, on an instance of the same class."""
+    return reading.field == key and reading.holder.cls is not None and reading.holder.cls.piece is cls
 
 
 def _cache_fields(names: Iterable[str]) -> list[str]:
