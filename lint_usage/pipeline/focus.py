@@ -4,19 +4,20 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 
+from lint_usage.patterns import lazy_pattern
 from lint_usage.pipeline.roots import Roots, computes_with, first_users_of, users_of
 from lint_usage.providers.caching import PROMPT_PART
 from lint_usage.providers.triggers import Topic
 from lint_usage.source.outline import Piece
 from lint_usage.source.searching import holds
 
-_CALLED = re.compile(r"\b(\w+)\(")
-_HELPS_COUNT = re.compile(r"(?i)(?:tok|cost|pric|rate|usd).{0,120}[-+*/]|[-+*/].{0,120}(?:tok|cost|pric|rate|usd)")
-_BUILDS_TEXT = re.compile(r"return [^\n]*(?:\bf[\"']|\.format\(|\.join\(|\.render\()|\+= *[\w\"']")
-_STORES_ON_SELF = re.compile(r"(self\.\w+)(?:(?:\[[^\]]*\])? *\+?=(?!=)|\.(?:append|extend|update)\()")
-_KEEPS_USAGE = re.compile(r"self\.\w+ *\+?= *[\w.]+\.usage")
-_GIVES = re.compile(r"\b(?:return|yield) ")
-_PROMPT_TYPE = re.compile(
+_CALLED = lazy_pattern(r"\b(\w+)\(")
+_HELPS_COUNT = lazy_pattern(r"(?i)(?:tok|cost|pric|rate|usd).{0,120}[-+*/]|[-+*/].{0,120}(?:tok|cost|pric|rate|usd)")
+_BUILDS_TEXT = lazy_pattern(r"return [^\n]*(?:\bf[\"']|\.format\(|\.join\(|\.render\()|\+= *[\w\"']")
+_STORES_ON_SELF = lazy_pattern(r"(self\.\w+)(?:(?:\[[^\]]*\])? *\+?=(?!=)|\.(?:append|extend|update)\()")
+_KEEPS_USAGE = lazy_pattern(r"self\.\w+ *\+?= *[\w.]+\.usage")
+_GIVES = lazy_pattern(r"\b(?:return|yield) ")
+_PROMPT_TYPE = lazy_pattern(
     r"""^\s*(?:None\s*:|["']?(?:optional\[)?(?:str|list|sequence|iterable|set|frozenset|dict|tuple|any|float|path)\b)
     | date | uuid | prompt | message\b""",
     re.IGNORECASE | re.VERBOSE,

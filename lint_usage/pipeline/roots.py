@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
+from lint_usage.patterns import lazy_pattern
 from lint_usage.providers.dialects import DIALECTS
 from lint_usage.providers.triggers import Topic
 from lint_usage.source.file import Unreadable
@@ -13,16 +14,16 @@ from lint_usage.source.outline import Outline, Piece, remembered
 from lint_usage.source.project import Project
 from lint_usage.source.screen import Screen
 
-_BOUND_NAME = re.compile(r"\s*(\w+)\s*(?::[^=\n]+)?\+?=(?!=)")
-_SUMS_COUNTS = re.compile(
+_BOUND_NAME = lazy_pattern(r"\s*(\w+)\s*(?::[^=\n]+)?\+?=(?!=)")
+_SUMS_COUNTS = lazy_pattern(
     r"(?:tok|usage|cost|pric|total|\bin|out)[\w\"'\])]*(?:(?:, ?| or )0\))?"
     r" *[-+*/]=? *[\w(\[.\"']*(?:tok|usage|out|rate|pric|\d)"
     r"|(?:cost|price|bill|charge|tracker\.)\w*\(|(?:tok|cost)\w* *\+=|\* *[\w.\[\"']*(?:pric|rate|cost)|sum\([\w.]*tok"
 )
-_RESULT_STORED = re.compile(r"= *(?:await )?(?:[\w.]*\.)?(?P<callee>\w+)\(")
-_CLAUDE = re.compile("|".join(DIALECTS["anthropic"].words), re.IGNORECASE)
-_UNPACKED = re.compile(r", *\w+\)? *\Z")
-_KEPT = re.compile(r"(?:\+|(?:self\.\w+|usage\w*) *)\Z")
+_RESULT_STORED = lazy_pattern(r"= *(?:await )?(?:[\w.]*\.)?(?P<callee>\w+)\(")
+_CLAUDE = lazy_pattern("|".join(DIALECTS["anthropic"].words), re.IGNORECASE)
+_UNPACKED = lazy_pattern(r", *\w+\)? *\Z")
+_KEPT = lazy_pattern(r"(?:\+|(?:self\.\w+|usage\w*) *)\Z")
 #: With more trigger words than this in one piece, parsing it is cheaper than following each through the text.
 _MAX_TRACED_HITS = 200
 _MAX_FOCUSED_PIECES = 1_000

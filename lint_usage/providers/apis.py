@@ -1,8 +1,9 @@
 """The calls that send a request, and where each takes its tools, system prompt and messages."""
 
-import re
 from enum import Enum
 from typing import NamedTuple
+
+from lint_usage.patterns import lazy_pattern
 
 
 class Caching(Enum):
@@ -96,7 +97,7 @@ THINKING_BUDGETS = (
     ("generationConfig", "thinkingConfig", "thinkingBudget"),
 )
 #: Gemini began to think with 2.5, apart from an experiment that says so in its name.
-MODEL_WITHOUT_THINKING = re.compile(r"gemini-(?:1\.[05]|2\.0-flash)(?!.*thinking)")
+MODEL_WITHOUT_THINKING = lazy_pattern(r"gemini-(?:1\.[05]|2\.0-flash)(?!.*thinking)")
 BODY_KEYS = frozenset({"messages", "contents"})
 HTTP_CALLS = frozenset({"post", "request", "stream", "Request", "build_request", "connect_sse", "aconnect_sse"})
 

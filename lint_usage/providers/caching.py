@@ -2,6 +2,8 @@
 
 import re
 
+from lint_usage.patterns import lazy_pattern
+
 MARKER_KEYS = frozenset({"cache_control", "cachePoint"})
 #: Constructors of a list element that marks all that comes before it.
 MARKER_TYPES = frozenset({"CachePoint", "create_cache_point"})
@@ -64,36 +66,36 @@ AUTOMATIC_MODEL_MODULES = frozenset(
 
 SYSTEM_ROLES = frozenset({"system", "developer"})
 MESSAGE_TYPES = {
-    "system": re.compile(r"^(ChatCompletion)?(System|Developer)(Message|Content|Prompt)\w*$"),
-    "user": re.compile(r"^(Human|User)(Message|Content|Prompt)\w*$"),
-    "assistant": re.compile(r"^(AI|Assistant|Tool)(Message|Content)\w*$"),
+    "system": lazy_pattern(r"^(ChatCompletion)?(System|Developer)(Message|Content|Prompt)\w*$"),
+    "user": lazy_pattern(r"^(Human|User)(Message|Content|Prompt)\w*$"),
+    "assistant": lazy_pattern(r"^(AI|Assistant|Tool)(Message|Content)\w*$"),
 }
 SYSTEM_TEMPLATE = "SystemMessagePromptTemplate.from_template"
 #: A keyword, attribute, constant or function with such a name holds a system prompt. `systemMessage` is not one:
 #: under that key a Claude Code hook speaks to the user.
-SYSTEM_NAME = re.compile(
+SYSTEM_NAME = lazy_pattern(
     r"(?:^|_)(?:system_(?:prompt|message|instruction)s?|sys_prompt|(?-i:system(?:Prompt|Instruction)))(?:$|_)",
     re.IGNORECASE,
 )
 #: Such a name is about a system prompt, but does not hold its text.
-NOT_PROMPT_TEXT = re.compile(
+NOT_PROMPT_TEXT = lazy_pattern(
     r"_(id|path|file|hash|key|role|name|at|time|version|tokens|len|length)s?$|^_*(is|has|supports?|preserves?|skip)_",
     re.IGNORECASE,
 )
 #: A value with such a name, or none at all, may be long enough to be worth caching.
-LONG_TEXT = re.compile(
+LONG_TEXT = lazy_pattern(
     r"prompt|system|instr|descr|persona|context|rule|polic|manual|doc|templ|text|content|know|memor|skill|guide"
     r"|example|schema|tool|\[",
     re.IGNORECASE,
 )
 #: A method with such a name gives a part of a prompt.
-PROMPT_PART = re.compile(r"prompt|instruction|snippet|context|tools")
+PROMPT_PART = lazy_pattern(r"prompt|instruction|snippet|context|tools")
 #: A list of a conversation's turns, or of the parts of one.
-HISTORY = re.compile(r"(?:messages|turns|history|contents?|parts)$")
+HISTORY = lazy_pattern(r"(?:messages|turns|history|contents?|parts)$")
 #: A message with the system role and less text than this is a notice in a chat, unless it is seen to open a request.
 NOTICE_CHARACTERS = 100
 #: Constructors of agents, and their keywords that make up the system prompt.
-AGENT_TYPES = re.compile(r"(Agent|Team|create_(react_|deep_)?agent|create_supervisor)$")
+AGENT_TYPES = lazy_pattern(r"(Agent|Team|create_(react_|deep_)?agent|create_supervisor)$")
 AGENT_KEYWORDS = ("instructions", "instruction", "additional_context", "system_prompt_blocks")
 #: LangGraph's, whose agents are made by a function.
 AGENT_FUNCTION_KEYWORDS = ("prompt", "state_modifier")
@@ -107,7 +109,7 @@ TOOL_BINDERS = {
     **dict.fromkeys(("create_agent", "create_react_agent", "create_tool_calling_agent"), 1),
 }
 #: A class with such a name, or derived from one, sends its `description` to the model.
-TOOL_TYPE = re.compile(r"Tool$")
+TOOL_TYPE = lazy_pattern(r"Tool$")
 #: Calls that describe a tool's parameter.
 FIELD_TYPES = frozenset({"Field", "Query", "Depends"})
 SCHEMA_KEYS = frozenset({"parameters", "input_schema", "inputSchema", "parameters_json_schema", "params_json_schema"})

@@ -2,6 +2,8 @@
 
 import re
 
+from lint_usage.patterns import lazy_pattern
+
 #: Matched against the last two steps of a dotted name, with the type that each returns.
 CLOCKS = {
     "datetime.now": "datetime",
@@ -24,11 +26,11 @@ CLOCKS = {
     "time.gmtime": "struct",
 }
 #: An attribute of this name may hold the time that a caller has just read.
-TIME_NAME = re.compile(r"(?:\w+_)?(?:now|(?:date)?time|timestamp)", re.IGNORECASE)
+TIME_NAME = lazy_pattern(r"(?:\w+_)?(?:now|(?:date)?time|timestamp)", re.IGNORECASE)
 #: A function of this name may read the clock.
-CLOCK_NAME = re.compile(r"(?:now|clock)(?:_fn)?$")
+CLOCK_NAME = lazy_pattern(r"(?:now|clock)(?:_fn)?$")
 #: A clock inside a Jinja or Django template, with the methods called on it.
-TEMPLATE_CLOCK = re.compile(
+TEMPLATE_CLOCK = lazy_pattern(
     r"""\{\{[^{}\n]{0,80}?\b(?:utc)?now\(\)(?:\.strftime\(\s*["'](?P<format>[^"']*)|\.(?P<member>\w+))?"""
 )
 
@@ -57,7 +59,7 @@ JSON_DECODERS = frozenset(
     f"{module}.{function}" for module in ("json", "orjson", "ujson", "simplejson") for function in ("load", "loads")
 )
 #: What these return, or what is read from a value so named, keeps the order of its source.
-FIXED_ORDER = re.compile(
+FIXED_ORDER = lazy_pattern(
     r"^(model_dump|dict|to_dict|asdict|_asdict|read_text|read_bytes|open|safe_load|load)$|schema|^parameters$", re.I
 )
 
@@ -66,14 +68,14 @@ KEYLESS_TYPES = frozenset({"str", "int", "float", "bool", "None"})
 MAPPING_TYPES = frozenset({"dict", "frozendict", "Dict", "Mapping"})
 WRAPPING_TYPES = frozenset({"list", "List", "tuple", "Sequence", "Optional"})
 
-REQUEST_VALUE = re.compile(r"(?:^|[_-])(?:request|req|trace|correlation|span)[_-]?id$", re.IGNORECASE)
-USER_VALUE = re.compile(
+REQUEST_VALUE = lazy_pattern(r"(?:^|[_-])(?:request|req|trace|correlation|span)[_-]?id$", re.IGNORECASE)
+USER_VALUE = lazy_pattern(
     r"(?:^|_)(?:user|customer|member|session|conversation|thread)_?(?:id|name|email|(?:first|full|display)_name)$",
     re.IGNORECASE,
 )
 #: Each name that those two patterns match ends in one of these, which is quicker to test.
 VALUE_ENDINGS = ("id", "name", "email")
-USER = re.compile(r"^_?(?:current_)?user(?:_(?:permissions|roles?|scopes|tier|plan))?$", re.IGNORECASE)
+USER = lazy_pattern(r"^_?(?:current_)?user(?:_(?:permissions|roles?|scopes|tier|plan))?$", re.IGNORECASE)
 
 
 def clock_type(steps: list[str]) -> str | None:

@@ -9,6 +9,8 @@ from enum import Enum
 from functools import cache
 from typing import Any, NamedTuple
 
+from lint_usage.patterns import lazy_pattern
+
 KIND_NAMES = {"U": "uncached input", "R": "cache reads", "W": "cache writes", "O": "output", "T": "thinking"}
 
 
@@ -253,7 +255,7 @@ MODEL_DEPENDENT_PLACES = ("accumulated_usage", "metrics", "session_metrics")
 #: Under these LangChain keeps what the provider sent, in the provider's dialect.
 RAW_PLACES = frozenset({"generation_info", "llm_output", "response_metadata", "additional_kwargs"})
 #: The models on Bedrock that have no prompt cache.
-UNCACHED_ON_BEDROCK = re.compile(r"titan|(?<!o)llama(?!_?index)|mistral|cohere|ai21|jamba|gpt_?oss", re.IGNORECASE)
+UNCACHED_ON_BEDROCK = lazy_pattern(r"titan|(?<!o)llama(?!_?index)|mistral|cohere|ai21|jamba|gpt_?oss", re.IGNORECASE)
 #: In the trace of a Bedrock agent, the key above a usage that has no cache counts.
 AGENT_TRACE_KEY = "modelInvocationOutput"
 
@@ -274,13 +276,13 @@ DETAILS_OBJECTS = frozenset(path.partition(".")[0] for path in ROLES if "." in p
 USAGE_PLACES = frozenset(place for dialect in _TABLE for place in dialect.found_at)
 
 _GUESSES = (
-    (Role.WRITE, re.compile(r"cache.*(write|creat)|(write|creat).*cache")),
-    (Role.UNCACHED, re.compile(r"uncached|non_?cached|cache_?miss")),
-    (Role.READ, re.compile(r"cache")),
-    (Role.THINKING, re.compile(r"think|thought|reasoning")),
-    (Role.TOTAL, re.compile(r"^_?total(_?tokens?(_?count)?)?$")),
-    (Role.INPUT, re.compile(r"input|prompt|^(tok(ens?)?_)?in(_tok\w*)?$")),
-    (Role.OUTPUT, re.compile(r"output|completion|^(tok(ens?)?_)?out(_tok\w*)?$")),
+    (Role.WRITE, lazy_pattern(r"cache.*(write|creat)|(write|creat).*cache")),
+    (Role.UNCACHED, lazy_pattern(r"uncached|non_?cached|cache_?miss")),
+    (Role.READ, lazy_pattern(r"cache")),
+    (Role.THINKING, lazy_pattern(r"think|thought|reasoning")),
+    (Role.TOTAL, lazy_pattern(r"^_?total(_?tokens?(_?count)?)?$")),
+    (Role.INPUT, lazy_pattern(r"input|prompt|^(tok(ens?)?_)?in(_tok\w*)?$")),
+    (Role.OUTPUT, lazy_pattern(r"output|completion|^(tok(ens?)?_)?out(_tok\w*)?$")),
 )
 
 

@@ -2,6 +2,8 @@
 
 import re
 
+from lint_usage.patterns import lazy_pattern
+
 #: OpenTelemetry's metric, and the attribute that says whether a measurement is of the input.
 TOKEN_HISTOGRAM = "gen_ai.client.token.usage"
 TOKEN_TYPE_KEYS = ("token.type", "TOKEN_TYPE")
@@ -30,7 +32,7 @@ INCLUSIVE_TYPES = {
     "agents.usage.Usage": "the OpenAI Agents SDK",
 }
 #: The folders of the libraries that define them.
-TYPE_OWNERS = re.compile(r"[/\\](?:langchain_core|pydantic_ai|openai|litellm)[/\\]")
+TYPE_OWNERS = lazy_pattern(r"[/\\](?:langchain_core|pydantic_ai|openai|litellm)[/\\]")
 #: Beside one of these, or in a dict stored under one, `input_tokens` must hold the whole prompt.
 INCLUSIVE_NEIGHBOURS = {
     "input_tokens_details": "the Responses API",
@@ -39,35 +41,35 @@ INCLUSIVE_NEIGHBOURS = {
 }
 
 #: In these, the input count and the cache counts must not overlap.
-EXCLUSIVE_TYPES = re.compile(r"anthropic|claude|bedrock|converse|^(Beta)?MessageDeltaUsage$", re.IGNORECASE)
+EXCLUSIVE_TYPES = lazy_pattern(r"anthropic|claude|bedrock|converse|^(Beta)?MessageDeltaUsage$", re.IGNORECASE)
 EXCLUSIVE_MESSAGE_TYPES = frozenset({"message", "message_delta", "message_start"})
 EXCLUSIVE_KEYWORDS = {"usage_details": "Langfuse"}
 #: Gemini's format, in which the output count and the thinking must not overlap.
 VISIBLE_OUTPUT_KEYS = frozenset({"candidates_token_count", "candidatesTokenCount"})
 EXCLUSIVE_INPUT_KEYS = frozenset({"input_tokens", "inputTokens", "input"})
 
-CONTEXT_WINDOW = re.compile(
+CONTEXT_WINDOW = lazy_pattern(
     r"context_?(window|limit|length|size|threshold)|max_?(context|input)|window_?(size|tokens)"
     r"|compact\w*(threshold|trigger)",
     re.I,
 )
 #: The name of a sum that leaves out the cache on purpose.
-WITHOUT_CACHE = re.compile(r"uncached|(non?|without|excl\w*?|ex)_?cache|fresh", re.I)
-WHAT_IF = re.compile(r"baseline|saving|saved|would|hypothetical|full_?(price|cost)", re.I)
-MONEY = re.compile(
+WITHOUT_CACHE = lazy_pattern(r"uncached|(non?|without|excl\w*?|ex)_?cache|fresh", re.I)
+WHAT_IF = lazy_pattern(r"baseline|saving|saved|would|hypothetical|full_?(price|cost)", re.I)
+MONEY = lazy_pattern(
     r"cost|pric|usd|dollar|(?<![a-z])(cents?|eur|rates?|fees?)(?![a-z])|spen[dt]_|bill|tariff|charge", re.I
 )
-RATE_LIMITER = re.compile(r"rate_?limit|throttl|bucket|limiter|(?<![a-z])i?tpm(?![a-z])", re.I)
+RATE_LIMITER = lazy_pattern(r"rate_?limit|throttl|bucket|limiter|(?<![a-z])i?tpm(?![a-z])", re.I)
 #: Log levels that describe what went wrong, and keep no accounts.
 DIAGNOSTICS = ("debug", "warning", "warn", "error", "exception")
 LOGGING = frozenset({"print", "pprint", "echo", "info", "log", *DIAGNOSTICS})
 #: Modules whose functions only show what they are given.
 SCREENS = ("streamlit", "streamlit.sidebar", "IPython.display")
 #: The name of a function that records usage.
-RECORDER = re.compile(
+RECORDER = lazy_pattern(
     r"(record|track|log|note|report|emit|save|send|store|collect|capture|write|add|update)\w*usage", re.I
 )
 #: A term of a cost that is charged in some other unit, and so does not stand for the cache.
-OTHER_CHARGE = re.compile(
+OTHER_CHARGE = lazy_pattern(
     r"(?!.*(?:cach|token)).*?(?:(?<![a-z])secs?\b|seconds|minutes|duration|search|images|characters)", re.I | re.S
 )

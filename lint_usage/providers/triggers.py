@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from lint_usage.patterns import lazy_pattern
 from lint_usage.providers import apis, caching, changing, sinks
 from lint_usage.providers.dialects import ROLES, Role
 
@@ -117,7 +118,7 @@ SOURCE_WORDS = tuple(
     set( (set) set[ Set[ listdir scandir walk( glob( iterdir as_completed request_id trace_id""".split()
 )
 #: The start of a set display, or a set comprehension.
-SET_DISPLAY = re.compile(rb"\{(?:\s*[\"'][^\"'\n]*[\"']\s*,|[^\n:{}]{1,80} for )")
+SET_DISPLAY = lazy_pattern(rb"\{(?:\s*[\"'][^\"'\n]*[\"']\s*,|[^\n:{}]{1,80} for )")
 
 _CHANGING_CALLS = (
     *changing.CLOCKS,
@@ -134,22 +135,24 @@ _LAST_NAMES = {call.rpartition(".")[2] for call in _CHANGING_CALLS}
 _SET_TYPES = r"(?:frozenset|set|(?:Frozen|Abstract)?Set)"
 
 #: Matched against one name, with the name before it and the bracket after it.
-CHANGING_CALL = re.compile(
+CHANGING_CALL = lazy_pattern(
     rf"""\b(?:{"|".join(sorted({*_LAST_NAMES - _AMBIGUOUS, *changing.LISTING_METHODS}))})\(
     | ^(?:os\.)?(?:{"|".join(sorted(_AMBIGUOUS))})\(
     | \.(?:utc)?now$ | ^time\.time$
     | ^{_SET_TYPES}[(\[](?<!frozenset\((?=\)))""",
     re.VERBOSE,
 )
-CHANGING_NAME = re.compile(rf"{changing.REQUEST_VALUE.pattern}|^(?:random|secrets)$", re.IGNORECASE)
-SET_TYPE = re.compile(rf"(?:\w+\.|Optional\[)*{_SET_TYPES}\b")
-CLOCK_SWITCH = re.compile(rf"(?:{'|'.join(caching.CLOCK_SWITCHES)}) *= *True")
-CLOCK_DEFAULT = re.compile(rf"= ?(?:\w+\.)?(?:{'|'.join(map(re.escape, changing.CLOCKS))})\b")
+CHANGING_NAME = lazy_pattern(rf"{changing.REQUEST_VALUE.pattern}|^(?:random|secrets)$", re.IGNORECASE)
+SET_TYPE = lazy_pattern(rf"(?:\w+\.|Optional\[)*{_SET_TYPES}\b")
+CLOCK_SWITCH = lazy_pattern(rf"(?:{'|'.join(caching.CLOCK_SWITCHES)}) *= *True")
+CLOCK_DEFAULT = lazy_pattern(rf"= ?(?:\w+\.)?(?:{'|'.join(map(re.escape, changing.CLOCKS))})\b")
 #: These make a set without naming one.
-IMPLIED_SET = re.compile(r"\.keys\(\) *[-&|^]|[-&|^] *[\w.]+\.keys\(\)|defaultdict\(set\)")
+IMPLIED_SET = lazy_pattern(r"\.keys\(\) *[-&|^]|[-&|^] *[\w.]+\.keys\(\)|defaultdict\(set\)")
 #: A user's value in a field of a template, and as a member anywhere.
-USER_FIELD = re.compile(r"""\s*[\w.]*(?:user|customer|member|session|conversation|thread)[\w.\["']*(?:id|name|email)""")
-USER_MEMBER = re.compile(r"""user(?:\.|\[["'])(?:id|\w*name|email|permissions|roles?)\b""")
+USER_FIELD = lazy_pattern(
+    r"""\s*[\w.]*(?:user|customer|member|session|conversation|thread)[\w.\["']*(?:id|name|email)"""
+)
+USER_MEMBER = lazy_pattern(r"""user(?:\.|\[["'])(?:id|\w*name|email|permissions|roles?)\b""")
 
 
 def names_changing_call(dotted: str) -> bool:

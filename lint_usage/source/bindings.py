@@ -3,6 +3,7 @@
 import re
 from functools import cache
 
+from lint_usage.patterns import lazy_pattern
 from lint_usage.source.outline import Outline, Piece, remembered, word_before
 
 #: A stretch of a file's text.
@@ -20,16 +21,16 @@ _STATEMENT = rf"""[ \t]*+(?=[\w(*)])(?!\w++=[\w.]++,\n)(?:await[ ]|async[ ])?(?:
         | (?P<call>\w++{STEP}*+\((?:\w++(?=[,)]))?)
     )"""
 #: With a plain first character a pattern is searched for twice as fast.
-_LATER_STATEMENT = re.compile(rf"[\n;:]{_STATEMENT}", re.VERBOSE)
-_NAMED_INLINE = re.compile(r"(?: as (\w+)| :=)")
-_TARGET = re.compile(r"(?<![\w.\[\"'])(?:self\.)?\w+")
+_LATER_STATEMENT = lazy_pattern(rf"[\n;:]{_STATEMENT}", re.VERBOSE)
+_NAMED_INLINE = lazy_pattern(r"(?: as (\w+)| :=)")
+_TARGET = lazy_pattern(r"(?<![\w.\[\"'])(?:self\.)?\w+")
 CHANGES_ITS_OBJECT = r"\.(?:append|extend|insert|update|write|add\w*|set\w*|with\w*)"
-_CHANGING_METHOD = re.compile(f"{CHANGES_ITS_OBJECT}$")
+_CHANGING_METHOD = lazy_pattern(f"{CHANGES_ITS_OBJECT}$")
 _LOGS = ("log", "_log", "print", "self.log", "verbose_")
-_ALIAS = re.compile(r"_?[A-Z]\w*\s*[:=]|type ")
+_ALIAS = lazy_pattern(r"_?[A-Z]\w*\s*[:=]|type ")
 _LONGEST_ELEMENT = 200
-_INDENT = re.compile(r"[ \t]*")
-_HEADER_END = re.compile(r":[ \t]*(?:#.*)?\n")
+_INDENT = lazy_pattern(r"[ \t]*")
+_HEADER_END = lazy_pattern(r":[ \t]*(?:#.*)?\n")
 
 
 class Bindings:

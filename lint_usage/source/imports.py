@@ -1,16 +1,16 @@
 """How a project's files import each other, read from their text."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
+from lint_usage.patterns import lazy_pattern
 from lint_usage.providers.dialects import COMMON_MODULE_NAMES, is_within
 from lint_usage.source.searching import Search, holds
 
 _FROM_IMPORT = Search("from ", r"[\s\\]*([\w.]+)[\s\\]+import[ \t]*(\([^)]*\)|(?:.*\\\r?\n)*.*)")
 _PLAIN_IMPORT = Search("import ", r"(?:(?<![\w.] import )|(?<=\blazy import ))([\w.]+(?: as \w+)?(?:, ?[\w.]+)*)")
-_TAKEN = re.compile(r"#.*|(\w+)(?:\s+as\s+(\w+))?")
+_TAKEN = lazy_pattern(r"#.*|(\w+)(?:\s+as\s+(\w+))?")
 _FEW_WORDS = 16
 
 

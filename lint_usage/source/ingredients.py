@@ -5,11 +5,12 @@ import re
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from lint_usage.patterns import lazy_pattern
 from lint_usage.providers import triggers
 
 _BRACKETS = r"\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\)"
 _STRING = r"""(?:"[^"\\\n]*(?:\\.[^"\\\n]*)*"|'[^'\\\n]*(?:\\.[^'\\\n]*)*')"""
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     rf"""[^\w"'\#{{.]*(?:
         # These have no part in the value: plain strings, comments, tests, and the names of keywords.
         "(?!"")[^"\\\n{{]*+" | '(?!'')[^'\\\n{{]*+' | \#.*
@@ -26,13 +27,13 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 #: A field may hold braces, or the quotes of its own string.
-_FIELD = re.compile(r"\{([^{}]*)")
-_PARTS = re.compile(r"(self\.|\.)?(\w+)(?:\.(\w+))?([(\[=])?")
-_HANDED_ALONG = re.compile(
+_FIELD = lazy_pattern(r"\{([^{}]*)")
+_PARTS = lazy_pattern(r"(self\.|\.)?(\w+)(?:\.(\w+))?([(\[=])?")
+_HANDED_ALONG = lazy_pattern(
     r"\n[ \t]++(?=\w++=[\w.]++,\n)(?!\w*?(?:prompt|system|instr|text|content|time|date|now|tool)).*"
 )
-_ID_AS_KEY = re.compile(r"(?:(?<=\[)|(?<=add\()|(?<=get\())id\(|\bid\((?=[\w.]+\)(?: in | not in |: | for ))")
-_CALLED_ELSEWHERE = re.compile(r"(?:to_thread\(|run_in_threadpool\(|run_in_executor\([^,]*,)\s*([\w.]+)")
+_ID_AS_KEY = lazy_pattern(r"(?:(?<=\[)|(?<=add\()|(?<=get\())id\(|\bid\((?=[\w.]+\)(?: in | not in |: | for ))")
+_CALLED_ELSEWHERE = lazy_pattern(r"(?:to_thread\(|run_in_threadpool\(|run_in_executor\([^,]*,)\s*([\w.]+)")
 _LONG_CALL = 6
 _IGNORED = frozenset({*keyword.kwlist, "self", "cls", "str", "int", "list", "dict", "tuple", "get", "append", "f"})
 

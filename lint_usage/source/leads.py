@@ -1,20 +1,20 @@
 """Follows names backwards through the text of one piece, to where they are set."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from lint_usage.patterns import lazy_pattern
 from lint_usage.providers import triggers
 from lint_usage.source.bindings import Extent, bindings_of, extent_at
 from lint_usage.source.ingredients import CHANGE, Name, ingredients
 from lint_usage.source.outline import Piece, remembered
 
-_KEYWORD_LINE = re.compile(r"\n[ \t]++(\w++)=(?!=)")
-_PARAMETER = re.compile(r"[(,*]\s*+(?:#.*\s*+)*+(\w++) *+(?=[,)=\n]|: *([^=\n]*))")
-_CLASS_NAME = re.compile(r"[\"']?(?:Optional\[)?([A-Z]\w*)")
-_CONSTRUCTED = re.compile(r"\w+ *= *([A-Z]\w*)\(")
-_LOOP = re.compile(r"\n[ \t]*+(?:for (\w+) in (?:range|(?:itertools\.)?count)\(|while )")
-_STEPPED = re.compile(r"\n[ \t]+((?:self\.)?\w+) *\+= *1\b")
+_KEYWORD_LINE = lazy_pattern(r"\n[ \t]++(\w++)=(?!=)")
+_PARAMETER = lazy_pattern(r"[(,*]\s*+(?:#.*\s*+)*+(\w++) *+(?=[,)=\n]|: *([^=\n]*))")
+_CLASS_NAME = lazy_pattern(r"[\"']?(?:Optional\[)?([A-Z]\w*)")
+_CONSTRUCTED = lazy_pattern(r"\w+ *= *([A-Z]\w*)\(")
+_LOOP = lazy_pattern(r"\n[ \t]*+(?:for (\w+) in (?:range|(?:itertools\.)?count)\(|while )")
+_STEPPED = lazy_pattern(r"\n[ \t]+((?:self\.)?\w+) *\+= *1\b")
 #: How far above a store the loops are that may set its order.
 _LOOP_REACH = 1500
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from lint_usage.patterns import lazy_pattern
 from lint_usage.source.searching import find
 
 #: A quote that is never closed matches alone, so that the caller can ask `token_end` about it.
@@ -15,11 +16,11 @@ STRING_OR_COMMENT = "|".join(
         r"'[^'\\\n]*(?:\\[\s\S][^'\\\n]*)*'?",
     )
 )
-_STRING_OR_COMMENT = re.compile(STRING_OR_COMMENT)
-_LINE_TOKEN = re.compile(rf"{STRING_OR_COMMENT}|\(|\[|\{{|\)|\]|\}}|\\\n|\n|:=?")
-NEVER_IN_BRACKETS = re.compile(r"[ \t]*+(?:def|async def|class|import) ")
-_FORMAT_PREFIX = re.compile(r"(?<!\w)(?:[ft]r?|r[ft])\Z", re.IGNORECASE)
-_FORMAT_TOKEN = re.compile(r"""\\[^{}]|[(\[{)\]}:#'"\n]""")
+_STRING_OR_COMMENT = lazy_pattern(STRING_OR_COMMENT)
+_LINE_TOKEN = lazy_pattern(rf"{STRING_OR_COMMENT}|\(|\[|\{{|\)|\]|\}}|\\\n|\n|:=?")
+NEVER_IN_BRACKETS = lazy_pattern(r"[ \t]*+(?:def|async def|class|import) ")
+_FORMAT_PREFIX = lazy_pattern(r"(?<!\w)(?:[ft]r?|r[ft])\Z", re.IGNORECASE)
+_FORMAT_TOKEN = lazy_pattern(r"""\\[^{}]|[(\[{)\]}:#'"\n]""")
 _FORMAT_SPEC = ":"
 #: Stopping here keeps a file full of unclosed f-strings linear.
 _DEEPEST_FORMAT = 24

@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
+from lint_usage.patterns import lazy_pattern
 from lint_usage.source.bindings import CHANGES_ITS_OBJECT, STEP
 from lint_usage.source.outline import Outline, Piece, remembered
 from lint_usage.source.project import Project
 from lint_usage.source.searching import narrow, offsets
 
-_STORE = re.compile(
+_STORE = lazy_pattern(
     rf"""{STEP}*(?: (?:,[ ]*[\w.]+){{0,8}}\)?[ ]*(?::[^=\n]{{1,200}})?[-+|]?=(?!=) | {CHANGES_ITS_OBJECT}\( )""",
     re.VERBOSE,
 )
-_ASSIGNED = re.compile(r"^[ \t]*+(\w++)(?:[ \t]*(?::[^=\n]+)?[+|]?=(?!=)|[.\[,])", re.MULTILINE)
+_ASSIGNED = lazy_pattern(r"^[ \t]*+(\w++)(?:[ \t]*(?::[^=\n]+)?[+|]?=(?!=)|[.\[,])", re.MULTILINE)
 _MAX_MEANINGS = 6
 _MAX_REEXPORTS = 2
 

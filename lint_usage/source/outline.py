@@ -11,30 +11,31 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property, wraps
 from typing import Any, Literal
 
+from lint_usage.patterns import lazy_pattern
 from lint_usage.source import lexing
 from lint_usage.source.file import SourceFile
 from lint_usage.source.limits import MAX_CODE_LENGTH, MEGABYTE
 from lint_usage.source.searching import narrow, offsets
 
-_HEAD = re.compile(
+_HEAD = lazy_pattern(
     r"""\s*(?: (?P<decorator>@)
              | (?:async[\s\\]+)? (?P<kind>def|class) [\s\\]+ (?P<name>[^\s(\[:\\]+)
              | (?P<clause>(?:else|elif|except|finally)\b) )?""",
     re.VERBOSE,
 )
-_CONSTANT = re.compile(r"\s*_*[A-Z][A-Z0-9_]*\s*[:=]")
-_BRANCHING = re.compile(r"\s*(?:if|try)\b")
-_INNER_DEFINITION = re.compile(r"\n\f?[ \t]+(?:async[\s\\]+)?(?:def|class)[\s\\]+\w")
-_BODY_INDENT = re.compile(r"[ \t]*(?:#.*)?\n(?:[ \t\f]*(?:#.*)?\n)*(?P<line>\f?(?P<indent>[ \t]+))[^\s#]")
-_ONLY_IMPORT = re.compile(
+_CONSTANT = lazy_pattern(r"\s*_*[A-Z][A-Z0-9_]*\s*[:=]")
+_BRANCHING = lazy_pattern(r"\s*(?:if|try)\b")
+_INNER_DEFINITION = lazy_pattern(r"\n\f?[ \t]+(?:async[\s\\]+)?(?:def|class)[\s\\]+\w")
+_BODY_INDENT = lazy_pattern(r"[ \t]*(?:#.*)?\n(?:[ \t\f]*(?:#.*)?\n)*(?P<line>\f?(?P<indent>[ \t]+))[^\s#]")
+_ONLY_IMPORT = lazy_pattern(
     r"\s*(?:lazy +)?(?:from|import)\b(?:[^(;#\n\\]|\\\n)*"
     r"(?:\((?:[^)#]|#.*\n)*\)[ \t]*)?(?:#.*)?(?:\n[ \t\f]*(?:#.*)?)*"
 )
-_WORD = re.compile(r"\w+")
-_DOCSTRING = re.compile(r'\s*+"""')
-_LAST_WORD = re.compile(r"\w+\Z")
-_PLAIN_DECORATOR = re.compile(r"\n\n[ \t]*@\w")
-_INLINE_BODY = re.compile(r"(?:[ \t]|\\\n)*(?P<line>[^\s#])")
+_WORD = lazy_pattern(r"\w+")
+_DOCSTRING = lazy_pattern(r'\s*+"""')
+_LAST_WORD = lazy_pattern(r"\w+\Z")
+_PLAIN_DECORATOR = lazy_pattern(r"\n\n[ \t]*@\w")
+_INLINE_BODY = lazy_pattern(r"(?:[ \t]|\\\n)*(?P<line>[^\s#])")
 #: Python allows 100 levels. A body that is further in stays in one piece, which bounds our recursion.
 _DEEPEST_INDENT = 200
 #: A package may declare a thousand names in one block, and to look one up should not run them all.

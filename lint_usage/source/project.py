@@ -1,11 +1,11 @@
 """A project's files and their outlines, and what each seems to define."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, cached_property
 
 from lint_usage.finding import Span
+from lint_usage.patterns import lazy_pattern
 from lint_usage.source.file import SourceFile, Unreadable
 from lint_usage.source.imports import Imports
 from lint_usage.source.outline import Outline
@@ -14,7 +14,7 @@ from lint_usage.source.users import Users
 
 _MEMBERS = Search("def ", r"(\w+)"), Search("self.", r"(\w+) *=(?!=)")
 _DEFINITIONS = _MEMBERS[0], Search("class ", r"(\w+)")
-_CONSTANT = re.compile(rb"\n *(_?[A-Z][A-Z0-9_]*) ?[:=]")
+_CONSTANT = lazy_pattern(rb"\n *(_?[A-Z][A-Z0-9_]*) ?[:=]")
 
 
 class Project:

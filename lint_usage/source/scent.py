@@ -4,10 +4,10 @@ Most definitions with a system prompt or tools in them only pass steady values a
 the text is many times cheaper than parsing. It leans towards "yes"; `--no-shortcuts` shows what it would lose.
 """
 
-import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
+from lint_usage.patterns import lazy_pattern
 from lint_usage.providers import triggers
 from lint_usage.providers.changing import TIME_NAME
 from lint_usage.source.bindings import Extent, extent_at
@@ -17,11 +17,11 @@ from lint_usage.source.meanings import Meanings, members_of
 from lint_usage.source.outline import Piece, remembered, word_offsets
 from lint_usage.source.project import Project
 
-_WHOLE_REQUEST = re.compile(r"messages$|history|kwargs|params$|request$|^self$")
-_PLAIN_TYPE = re.compile(
+_WHOLE_REQUEST = lazy_pattern(r"messages$|history|kwargs|params$|request$|^self$")
+_PLAIN_TYPE = lazy_pattern(
     r"(?i)[\"']?(?:\w+\.)?(?:(?:optional|union|list|sequence|iterable|tuple)\[)*(?:str|any|dict|mapping|set|list|datetime|float|uuid)\b"
 )
-_SHOWN_MEMBER = re.compile(r"\{(\w+)\.(\w+)")
+_SHOWN_MEMBER = lazy_pattern(r"\{(\w+)\.(\w+)")
 _MAX_DEPTH = 4
 _MAX_USERS = 6
 _SHORT = 1500

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from lint_usage.patterns import lazy_pattern
 from lint_usage.providers.caching import NOT_PROMPT_TEXT
 from lint_usage.providers.triggers import SET_DISPLAY, SOURCE_WORDS, TOPIC_WORDS, TRIGGERS, Topic, Trigger
 from lint_usage.source.outline import Outline, Piece
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from lint_usage.source.scent import Scent
 
 _LOOK_BEHIND = 40
-_WORD = re.compile(rb"\w+")
+_WORD = lazy_pattern(rb"\w+")
 
 
 class _Needle(Search):

@@ -1,11 +1,11 @@
 """Which pieces of a project mention a name that another piece defines."""
 
-import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
+from lint_usage.patterns import lazy_pattern
 from lint_usage.providers.caching import PROMPT_PART
 from lint_usage.source.outline import Outline, Piece, remembered, word_before
 from lint_usage.source.searching import holds
@@ -13,7 +13,7 @@ from lint_usage.source.searching import holds
 if TYPE_CHECKING:
     from lint_usage.source.project import Project
 
-_STUB = re.compile(r"""(?:NotImplementedError.*|: ?\.\.\.|\n[ \t]+(?:\.\.\.|pass)|:\s*return "")\s*\Z""")
+_STUB = lazy_pattern(r"""(?:NotImplementedError.*|: ?\.\.\.|\n[ \t]+(?:\.\.\.|pass)|:\s*return "")\s*\Z""")
 _MAX_OVERRIDES = 4
 _MAX_FACTORIES = 2
 _FIRST_USERS = 16
