@@ -1,6 +1,6 @@
 """The `lint-usage` program. Its process is ours alone and short-lived, which allows what a library may not do."""
 
-import gc
+import os
 
 from lint_usage.cli import lean_parser, main
 from lint_usage.pipeline.workers import rare_collections
@@ -12,8 +12,9 @@ def run() -> None:
     with rare_collections():
         try:
             main()
-        finally:
-            gc.freeze()
+        except SystemExit as finished:
+            # click has flushed all that was written.
+            os._exit(int(finished.code or 0))
 
 
 if __name__ == "__main__":
