@@ -34,6 +34,7 @@ from lint_usage.analysis.values import (
     known,
     label,
     options,
+    reachable,
 )
 from lint_usage.providers import caching
 from lint_usage.providers.dialects import DETAILS_OBJECTS, ROLES, USAGE_PLACES
@@ -139,6 +140,7 @@ def _unstored_member(m: Machine, owner: Object, name: str, site: Site, how: str)
         child.resolve = partial(_settle, m, child, how)
         if owner.event and owner.is_event and name in owner.event.has:
             child.certain = True
+        m.counting |= name in DETAILS_OBJECTS
         if name in USAGE_PLACES:
             _note_usage(m, child)
     return known(owner.children[name])
@@ -184,7 +186,7 @@ def _count_member(m: Machine, owner: Object, name: str, site: Site, how: str) ->
             return present(classes.instance_member(m, owner, name), UNKNOWN)
         if owner.name != "self" and name in ROLES and (instances := m.syntax.instances(m, piece)):
             return join(member(m, instance, name, site, how) for instance in instances)
-    elif owner.built:
+    elif owner.built or usage.locate(owner, name)[0].built:
         return UNKNOWN
     in_details = owner.name in DETAILS_OBJECTS
     if name in ROLES or in_details or owner.cls or usage.is_usage(owner) or "cache" in name.lower():
@@ -266,6 +268,8 @@ def note_order(m: Machine, mapping: Mutable) -> None:
 
 
 def _previous(m: Machine, owner: Mutable, key: str, site: Site) -> Value:
+    if key in USAGE_PLACES and key not in owner.fields and isinstance(owner, Object) and usage.event_of(owner):
+        return member(m, owner, key, site)
     if key in owner.fields or key not in ROLES:
         return owner.fields.get(key, MISSING)
     holders = (found for found in map(known, (owner, *owner.rest)) if isinstance(found, Object))
@@ -314,6 +318,14 @@ def _where_chosen(m: Machine, key: str, count: Count, site: Site) -> Site:
 @cache
 def names_system_prompt(name: str) -> bool:
     return bool(caching.SYSTEM_NAME.search(name)) and not caching.NOT_PROMPT_TEXT.search(name)
+
+
+def is_system_constant(name: str, value: Value) -> bool:
+    """`REVIEW_SYSTEM` shows what it is only together with its text."""
+    if "SYSTEM" not in name or not caching.BRIEF_SYSTEM_NAME.fullmatch(name):
+        return names_system_prompt(name)
+    words = (label(one).count(" ") for one in reachable(value, limit=20) if isinstance(one, Const))
+    return sum(words) >= caching.PROSE_WORDS
 
 
 def is_marker(m: Machine, value: Value) -> bool:

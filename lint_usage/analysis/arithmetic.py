@@ -253,7 +253,9 @@ def _multiply_count(m: Machine, symbol: str, left: Operand, right: Operand, site
     first, second = _operand_count(m, left), _operand_count(m, right)
     count, other = first or second, right.value if first else left.value
     assert count
-    factor = number(constant(m, other))
+    given = constant(m, other)
+    # A rate of 0 that other code may replace is only a placeholder.
+    factor = None if isinstance(given, Loose) and not given.value else number(given)
     of_window = symbol != "*" and not second and is_window(other, right.site)
     if of_window or (first and second) or (symbol != "*" and not (first and factor)):
         if first:

@@ -99,7 +99,7 @@ def _assign_name(m: Machine, name: str, value: Value, site: Site, whole: Site | 
             made.target = made.target or name
     if m.frame.name and not scope.outer:
         usage.escape(m, site, "kept", value)
-    elif not m.frame.name and not m.muted and access.names_system_prompt(name):
+    elif not m.frame.name and not m.muted and access.is_system_constant(name, value):
         m.candidates.append(("system", value, site))
     elif name == "description" and not m.frame.name and not m.muted and _is_tool(m.frame.piece.owner):
         m.candidates.append(("tools", value, site))

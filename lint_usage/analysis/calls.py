@@ -7,7 +7,7 @@ from lint_usage.analysis.arguments import Arguments, Partial, evaluate_arguments
 from lint_usage.analysis.assignments import key_of
 from lint_usage.analysis.changes import is_changing
 from lint_usage.analysis.facts import Copy
-from lint_usage.analysis.joins import count_in, each, present
+from lint_usage.analysis.joins import count_in, each, join, present
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import constant, external
 from lint_usage.analysis.values import (
@@ -24,7 +24,7 @@ from lint_usage.analysis.values import (
     known,
     label,
 )
-from lint_usage.providers import sinks
+from lint_usage.providers import apis, caching, sinks
 from lint_usage.providers.changing import clock_type
 from lint_usage.providers.dialects import ROLES
 from lint_usage.source.outline import Piece
@@ -214,6 +214,13 @@ def _instance(m: Machine, callee: Object, args: Arguments) -> Object:
     instance = _result(m, callee, args)
     instance.built, instance.type_name = True, callee.qualified or callee.name
     instance.arguments = tuple(args.positional)
+    if (
+        len(args.positional) == 2
+        and callee.name.endswith("Message")
+        and label(args.at(0)).lower() in caching.MESSAGE_ROLES
+    ):
+        instance.fields.update(role=args.at(0), content=args.at(1))
+        instance.sites["content"] = args.sites.get(1, args.site)
     if not m.muted:
         m.candidates.append(("instance", instance, args.site))
     return instance
@@ -261,11 +268,10 @@ def _call_unknown(m: Machine, callee: Object, args: Arguments) -> Value:
     ):
         callee.parent.cls = callee.parent.cls or Class(found.owner or found)
         return _call_function(m, Function(found, receiver=callee.parent), args)
-    wanted = [piece for piece in m.via.counts if piece.name == callee.name and piece.owner]
-    if len(wanted) == 1 and callee.parent and not callee.qualified and not callee.parent.cls:
-        # An object of unknown class is asked for the very method whose callers are being evaluated.
-        callee.parent.cls, callee.parent.is_guessed = Class(wanted[0].owner or wanted[0]), True
-        return _call_function(m, Function(wanted[0], receiver=callee.parent), args)
+    candidates = m.via.pieces if callee.name in m.via_names and _is_on_adapter(callee) else m.via.counts
+    wanted = [piece for piece in candidates if piece.name == callee.name and piece.owner]
+    if wanted and callee.parent and not callee.qualified and not callee.parent.cls:
+        return _call_guessed(m, sorted(wanted, key=lambda piece: piece.key), callee.parent, args)
     requests.note_prompts(m, callee.name, args, in_project=False)
     requests.note_tools(m, callee, args)
     if callee.name.lstrip("_")[:1].isupper():
@@ -282,6 +288,23 @@ def _call_unknown(m: Machine, callee: Object, args: Arguments) -> Value:
     if callee.parent and callee.parent.item_cls:
         result.item_cls = callee.parent.item_cls
     return m.defer(result, lambda: _call_when_known(m, callee, result, args)) if callee.parent else result
+
+
+def _call_guessed(m: Machine, wanted: list[Piece], owner: Object, args: Arguments) -> Value:
+    """An object of unknown class is asked for the very method whose callers are being evaluated."""
+    m.chose_adapter = True
+    results = []
+    for method in wanted:
+        receiver = owner if len(wanted) == 1 else Object(owner.name, owner.parent, owner.site)
+        receiver.cls, receiver.is_guessed = Class(method.owner or method), True
+        results.append(_call_function(m, Function(method, receiver=receiver), args))
+    return join(results)
+
+
+def _is_on_adapter(callee: Object) -> bool:
+    """Its object is named for a model or its provider, and does not come from a library."""
+    is_own = callee.parent is not None and not any(link.qualified or link.foreign for link in callee.lineage())
+    return is_own and any(map(apis.ADAPTER.search, callee.steps()[-3:-1]))
 
 
 def _is_on_sdk(callee: Object) -> bool:

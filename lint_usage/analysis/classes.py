@@ -90,6 +90,7 @@ def called_method(m: Machine, piece: Piece, name: str) -> Piece | None:
             # The subclass may have replaced the caller too.
             instead = wanted.owner.definitions.get(m.frame.name) if m.frame.piece.owner is piece else None
             if not instead or "super()" in instead.text:
+                m.chose_adapter |= m.frame.piece.owner is not piece
                 return wanted
     own = method(m, piece, name)
     hooks = m.project.users.overrides(own) if own and m.prompting else ()

@@ -6,8 +6,8 @@ import libcst as cst
 
 from lint_usage.analysis import access, usage
 from lint_usage.analysis.annotations import take_dialect
-from lint_usage.analysis.arithmetic import is_window
-from lint_usage.analysis.counts import note_tested
+from lint_usage.analysis.arithmetic import is_window, number
+from lint_usage.analysis.counts import Count, note_tested
 from lint_usage.analysis.facts import Comparison
 from lint_usage.analysis.joins import count_in
 from lint_usage.analysis.machine import Machine, Path
@@ -34,6 +34,7 @@ from lint_usage.analysis.values import (
 )
 from lint_usage.providers import streams
 from lint_usage.providers.dialects import DIALECTS, ROLES, Role
+from lint_usage.providers.sinks import LONG_CONTEXT
 from lint_usage.source.parsing import Site
 
 _EQUALITIES = frozenset({cst.Equal, cst.NotEqual, cst.Is, cst.IsNot})
@@ -144,11 +145,18 @@ def _ordered(left: Value, right: Value, symbol: cst.BaseCompOp) -> Condition:
 def _note_comparison(m: Machine, value: Value, other: Value, other_node: cst.CSTNode, node: cst.CSTNode) -> None:
     if not (count := count_in(value)):
         return
-    with_window = not (m.muted or count_in(other)) and is_window(other, m.site(other_node))
+    with_window = not (m.muted or count_in(other)) and (
+        is_window(other, m.site(other_node)) or _is_tier(m, count, other)
+    )
     m.emit(Comparison(count, other, m.site(node), m.claims, with_window))
     if (total := count_in(other)) and any(reading.role is Role.TOTAL for reading in total.readings()):
         for formula in count.formulas:
             formula.source.probed |= len(formula.terms) > 1
+
+
+def _is_tier(m: Machine, count: Count, limit: Value) -> bool:
+    """With the output in it, a count is being held to a budget."""
+    return number(constant(m, limit)) == LONG_CONTEXT and all(one.role is not Role.OUTPUT for one in count.readings())
 
 
 def equals(m: Machine, left: Value, right: Value) -> Condition:

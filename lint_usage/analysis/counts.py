@@ -42,6 +42,8 @@ class Source:
     asked: set[str] = field(default_factory=set)
     #: The code compares a sum with the reported total to learn the dialect, so it is right either way.
     probed: bool = False
+    #: A count had so many sources that this one was dropped from it, so not all that it reaches is known.
+    crowded_out: bool = False
 
     @property
     def names(self) -> set[str]:
@@ -214,6 +216,11 @@ class Count(Value):
         return Count(tuple(f._replace(terms=tuple(map(scaled, f.terms))) for f in self.formulas), (), self.sums)
 
     @property
+    def is_free(self) -> bool:
+        """Every term is priced at nothing."""
+        return all(term.rate and not term.rate.scale for formula in self.formulas for term in formula.terms)
+
+    @property
     def is_mixed(self) -> bool:
         """A cache or thinking count comes from an object of its own, so no one source's formula tells the whole."""
         return len(self.formulas) > 1 and any(all(term.role in _EXTRA_ROLES for term in f.terms) for f in self.formulas)
@@ -239,8 +246,10 @@ def _limited(grouped: dict[Source, list[Formula]]) -> list[list[Formula]]:
     """Of too many sources, those that one line of code reads go first: it may serve a dozen hosts."""
     found = list(grouped.values())
     if len(found) > _MAX_SOURCES:
-        found = list({formulas[0].terms[0].readings[0].site: formulas for formulas in found}.values())
-    return found[-_MAX_SOURCES:]
+        found = list({formulas[0].terms[0].readings[0].site: formulas for formulas in found}.values())[-_MAX_SOURCES:]
+        for source in grouped.keys() - {formulas[0].source for formulas in found}:
+            source.crowded_out = True
+    return found
 
 
 def add(counts: list[Count]) -> Count:

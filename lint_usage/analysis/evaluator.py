@@ -37,7 +37,7 @@ class Evaluation:
         observers.observe(m)
         requests.judge_unsent(m)
         self.followed, self.open_parameters, self.given_own_counts = m.followed, m.open_parameters, m.given_own_counts
-        self.run_for_state, self.is_spent = m.run_for_state, m.is_spent
+        self.run_for_state, self.is_spent, self.chose_adapter = m.run_for_state, m.is_spent, m.chose_adapter
         #: For what several rules work out alike.
         self.memo: dict[object, Any] = {}
         self._facts: dict[type, list[object]] = {}

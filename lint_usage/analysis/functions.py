@@ -88,6 +88,8 @@ def _changing_default(m: Machine, node: cst.BaseExpression | None) -> Value | No
     """A default that changes, or that is a clock which only tests replace."""
     if isinstance(node, cst.Attribute) and clock_type([last_name(node.value), node.attr.value]):
         return m.eval(node)
+    if m.prompting and node and (name := last_name(node)).isupper() and caching.LONG_TEXT.search(name):
+        return value if is_changing(value := m.force(m.eval(node))) else None
     return value if isinstance(node, (cst.FormattedString, cst.Call)) and is_changing(value := m.eval(node)) else None
 
 

@@ -14,6 +14,7 @@ from lint_usage.analysis.facts import Decoded, Escape
 from lint_usage.analysis.frames import Handling
 from lint_usage.analysis.joins import join
 from lint_usage.analysis.machine import Machine
+from lint_usage.analysis.usage import event_of, streamed
 from lint_usage.analysis.values import ANY_KEY, RESULT, Object, Value, known, options
 from lint_usage.providers.dialects import DIALECTS
 from lint_usage.providers.streams import OTHER, OTHER_FROM_HELPER, PROTOCOLS, STREAM_MEMBERS
@@ -203,6 +204,10 @@ def replay(m: Machine, trial: Trial, found: Recognised, event: Object, site: Sit
     m.handling, m.claims = None, claims
 
 
+def _is_from_stream(value: Value) -> bool:
+    return any(streamed(value)) or any(isinstance(one, Object) and event_of(one) for one in options(value))
+
+
 def run_handler(m: Machine, parameters: dict[str, Value], run: Callable[[dict[str, Value]], Value]) -> Value:
     """Run a function, and again for each event if one of its parameters turns out to be one."""
     trial = Trial(m)
@@ -232,8 +237,12 @@ def run_handler(m: Machine, parameters: dict[str, Value], run: Callable[[dict[st
     event = next(iter(events.values()))
     assert event.site
 
+    # In `merged = merge(merged, event)` each event is handed the result of the one before.
+    kept = [name for name, value in unknown.items() if name not in events and known(value) in options(result)]
+
     def handle(make: Callable[[Object], Object]) -> None:
-        results.append(run(parameters | {name: make(template) for name, template in events.items()}))
+        so_far = dict.fromkeys(kept, results[-1]) if results and _is_from_stream(results[-1]) else {}
+        results.append(run(parameters | so_far | {name: make(template) for name, template in events.items()}))
 
     replay(m, trial, found, event, event.site, handle)
     return join(results)

@@ -89,6 +89,8 @@ class Machine:
     #: True during `force_for_counts`, and how many calls that has left for later.
     only_counts: bool = False
     put_off: int = 0
+    #: A call through an interface was taken to reach one of its adapters. Others may be called there too.
+    chose_adapter: bool = False
     followed: set[Piece] = field(default_factory=set)
     #: The functions whose parameters reach a prompt, and those that were handed counts in a record.
     open_parameters: dict[tuple[Piece, str], None] = field(default_factory=dict)

@@ -7,13 +7,15 @@ from functools import partial
 
 import libcst as cst
 
+from lint_usage.analysis.changes import Changing
 from lint_usage.analysis.frames import Frame, Scope
 from lint_usage.analysis.machine import Machine
-from lint_usage.analysis.values import MISSING, UNKNOWN, Class, Function, Module, Object, Value, known
+from lint_usage.analysis.values import MISSING, UNKNOWN, Class, Function, Module, Object, Value, known, options
 from lint_usage.providers.caching import LONG_TEXT
 from lint_usage.providers.dialects import dialect_of_type
 from lint_usage.source.outline import Outline, Piece, remembered, word_offsets
 from lint_usage.source.parsing import Site, tree_of
+from lint_usage.source.setters import setters
 
 _BINDS = re.compile(r"\s*(?::[^=\n]+|(?:\s*,\s*\w+)+\s*|\[[^\n=]*\]\s*)?[+|]?=(?!=)|\.(?:append|extend|update|add)\(")
 _IMPORT = re.compile(r"^[ \t\f]*(?:lazy +)?(?:from[\w.\s\\]+?)?\bimport\b", re.MULTILINE)
@@ -118,6 +120,11 @@ def _run_binders(m: Machine, pieces: list[Piece], lazy: Object) -> Value:
         return _import_of(m, _find(m, pieces[0], relative, len(taken[0]) - len(relative)), relative, taken[1])
     if all(_is_steady_table(m, piece) for piece in pieces):
         return lazy
+    value = _first_value(m, pieces, lazy.name)
+    return _as_set_later(m, pieces[0].outline, lazy.name, value) if m.prompting else value
+
+
+def _first_value(m: Machine, pieces: list[Piece], name: str) -> Value:
     # A scope of its own keeps a statement that binds several names from undoing what the root has since done to them.
     key = _run_binders, *pieces
     if key not in m.memo:
@@ -125,12 +132,26 @@ def _run_binders(m: Machine, pieces: list[Piece], lazy: Object) -> Value:
         for piece in pieces:
             m.aside(Frame(piece, m.memo[key], once=True), m.run, tree_of(piece).statements)
     scope: Scope = m.memo[key]
-    if lazy.name in scope.fields:
-        return scope.fields[lazy.name]
+    if name in scope.fields:
+        return scope.fields[name]
     for module in scope.rest:
-        if isinstance(module, Module) and (found := module_member(m, module, lazy.name)) is not MISSING:
+        if isinstance(module, Module) and (found := module_member(m, module, name)) is not MISSING:
             return found
-    return external(lazy.name)
+    return external(name)
+
+
+def _as_set_later(m: Machine, outline: Outline, name: str, first: Value) -> Value:
+    """Run the functions that may put something changing under a name, on a stand-in for its module."""
+    running = {frame.piece for frame in m.frame.chain()}
+    module = Scope(None)
+    module.fields[name] = first
+    for piece in setters(outline, name):
+        if piece not in running and m.screen.scent.stores_change(piece, name):
+            frame = Frame(outline.statements[0], module, depth=m.frame.depth, once=True)
+            m.aside(frame, m.maybe, partial(m.syntax.invoke, m, Function(piece, closure=module), None))
+    # A bare time is that of some event, and stays as it is until the next.
+    found = options(value := module.fields[name])
+    return first if value is first or any(type(one) is Changing and one.samples for one in found) else value
 
 
 def _is_steady_table(m: Machine, piece: Piece) -> bool:

@@ -64,9 +64,9 @@ def send(m: Machine, callee: Object, args: Arguments) -> Object | None:
 def _bodies(m: Machine, args: Arguments) -> Iterator[Mutable]:
     for key in ("json", "body", "data", "content", "requests"):
         given = present(keyword(m, args, key) if key in args.keywords else MISSING)
-        payload = next(
-            (one.payload for one in reachable(given, limit=8) if isinstance(one, Object) and one.payload), given
-        )
+        # As in `json.dumps(body).encode()`.
+        links = (link for one in reachable(given, limit=8) if isinstance(one, Object) for link in one.lineage())
+        payload = next((link.payload for link in links if link.payload), given)
         for one in options(m.force(payload)):
             entries = (m.force(e) for e in elements(m, one)) if isinstance(one, Items) else (one,)
             for entry in entries:

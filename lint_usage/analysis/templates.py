@@ -7,7 +7,7 @@ from functools import partial
 import libcst as cst
 
 from lint_usage.analysis import library
-from lint_usage.analysis.access import names_system_prompt
+from lint_usage.analysis.access import is_system_constant
 from lint_usage.analysis.arguments import Arguments
 from lint_usage.analysis.changes import Changing, method_result, text
 from lint_usage.analysis.machine import Machine
@@ -37,7 +37,7 @@ def render(m: Machine, template: Value, args: Arguments) -> Value:
         keywords = {key: shown(key, value) for key, value in keywords.items() if key in template.value}
         given = [shown(r"\d*", value) if len(given) == 1 else value for value in given]
     filled = text((template, *given, *keywords.values()), args.site)
-    if not m.muted and _fills_system_prompt(args.site.node):
+    if not m.muted and _fills_system_prompt(args.site.node, template):
         m.candidates.append(("system", filled, args.site))
     return filled
 
@@ -46,10 +46,10 @@ def _is_compiled(template: Object) -> bool:
     return template.parent is not None and template.parent.name == "from_string"
 
 
-def _fills_system_prompt(call: cst.CSTNode) -> bool:
+def _fills_system_prompt(call: cst.CSTNode, template: Value) -> bool:
     match call:
         case cst.Call(func=cst.Attribute(value=cst.Name(name) | cst.Attribute(attr=cst.Name(name)))):
-            return name.isupper() and names_system_prompt(name)
+            return name.isupper() and is_system_constant(name, template)
     return False
 
 

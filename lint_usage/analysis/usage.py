@@ -179,7 +179,7 @@ def escape(m: Machine, site: Site, how: str, *values: Value) -> None:
     for value in reachable(*values):
         if isinstance(value, Object):
             objects += (value,) if _holds_usage(value) else ()
-        elif type(value) is Count:
+        elif type(value) is Count and not value.is_free:
             readings += value.readings()
     if readings or objects:
         m.emit(Escape(frozenset(readings), frozenset(objects), site, how))

@@ -333,7 +333,7 @@ def options(value: Value) -> tuple[Value, ...]:
         return (value,)
     for one in value.options:
         if one.resolved is not None:
-            return tuple(map(known, value.options))
+            return tuple(dict.fromkeys([inner for option in value.options for inner in options(option)]))
     return value.options
 
 

@@ -122,7 +122,7 @@ class Examiner:
         drafts = [drafting.draft(ev, rule, problem, self._project.root) for rule, problem in found]
         context = drafting.context(ev)
         results.drafts += drafts
-        results.contexts += [context] if context.followed and context.knows else []
+        results.contexts += [context] if context.followed and context.knows and not ev.chose_adapter else []
         results.sightings.update(drafting.sightings(ev) if self._settings.inventory else ())
         if root.kind == "statement":
             # A constant that names usage fields is read through wherever it is used.
@@ -149,8 +149,8 @@ def _cause(root: Piece, error: Exception) -> str:
 
 def _affordable(level: dict[Piece, Via]) -> dict[Piece, Via]:
     """A gateway that a whole application calls has more callers than is worth evaluating, so the shortest go first."""
-    suppliers = sorted((piece for piece, via in level.items() if not via.counts), key=lambda piece: len(piece.text))
-    sizes = accumulate(len(piece.text) for piece in suppliers)
+    suppliers = sorted((piece for piece, via in level.items() if not via.counts), key=lambda piece: piece.code_size)
+    sizes = accumulate(piece.code_size for piece in suppliers)
     skipped = {piece for piece, size in zip(suppliers, sizes, strict=True) if size > MAX_SUPPLIER_SIZE}
     return {piece: via for piece, via in level.items() if piece not in skipped}
 

@@ -96,8 +96,17 @@ class Roots:
     def callers(self, piece: Piece, doing_sums: bool = False) -> list[Piece]:
         users: Iterable[Piece] = first_users_of(self.project, piece)
         if doing_sums:
-            users = (user for user in users_of(self.project, piece) if self._leads_to_sums(user, piece))
+            everyone = dict.fromkeys(users_of(self.project, piece) + self._through_interface(piece))
+            users = (user for user in everyone if self._leads_to_sums(user, piece))
         return list(dict.fromkeys(map(_as_root, islice(users, _MAX_CALLERS))))
+
+    def _through_interface(self, method: Piece) -> list[Piece]:
+        """An adapter is mostly called by code that got it from a factory, and has never heard of its class."""
+        if not method.owner or method.kind != "def" or method.name.startswith("_"):
+            return []
+        members = self.screen.triggered(method.outline).items()
+        is_adapter = any(topics & Topic.REQUESTS and one.owner is method.owner for one, topics in members)
+        return self.project.users.anywhere(method) if is_adapter else []
 
     def telling_callers(self, piece: Piece) -> list[Piece]:
         """Those that are named for Anthropic, or hand over a model's dump."""
@@ -122,8 +131,8 @@ class Roots:
         )
         if not is_sender and not self.screen.scent.takes_text(piece, parameter):
             return []
-        name, users = used_name(piece), first_users_of(self.project, piece)
-        users = [user for user in users if len(user.text) <= MAX_SUPPLIER_SIZE]
+        name, users = used_name(piece), first_users_of(self.project, piece) + self._through_interface(piece)
+        users = [user for user in users if user.code_size <= MAX_SUPPLIER_SIZE]
         return list(
             dict.fromkeys(_as_root(user) for user in users if self.screen.scent.in_calls(user, name, parameter))
         )

@@ -98,6 +98,8 @@ THINKING_BUDGETS = (
 )
 #: Gemini began to think with 2.5, apart from an experiment that says so in its name.
 MODEL_WITHOUT_THINKING = lazy_pattern(r"gemini-(?:1\.[05]|2\.0-flash)(?!.*thinking)")
+#: What an object is called that sends requests for the rest of an application.
+ADAPTER = lazy_pattern(r"(?i)provider|client|llm|model|backend|gateway|router|adapter|claude|(?:^|_)ai(?:$|_)")
 BODY_KEYS = frozenset({"messages", "contents"})
 HTTP_CALLS = frozenset({"post", "request", "stream", "Request", "build_request", "connect_sse", "aconnect_sse"})
 

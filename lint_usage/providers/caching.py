@@ -65,6 +65,7 @@ AUTOMATIC_MODEL_MODULES = frozenset(
 )
 
 SYSTEM_ROLES = frozenset({"system", "developer"})
+MESSAGE_ROLES = SYSTEM_ROLES | {"user", "assistant"}
 MESSAGE_TYPES = {
     "system": lazy_pattern(r"^(ChatCompletion)?(System|Developer)(Message|Content|Prompt)\w*$"),
     "user": lazy_pattern(r"^(Human|User)(Message|Content|Prompt)\w*$"),
@@ -77,6 +78,9 @@ SYSTEM_NAME = lazy_pattern(
     r"(?:^|_)(?:system_(?:prompt|message|instruction)s?|sys_prompt|(?-i:system(?:Prompt|Instruction)))(?:$|_)",
     re.IGNORECASE,
 )
+#: A constant with such a name is a system prompt if it is prose of some length, which `FILE_SYSTEM` is not.
+BRIEF_SYSTEM_NAME = lazy_pattern(r"(?:[A-Z0-9_]*_)?SYSTEM(?:_TEMPLATE|_TMPL)?")
+PROSE_WORDS = 15
 #: Such a name is about a system prompt, but does not hold its text.
 NOT_PROMPT_TEXT = lazy_pattern(
     r"_(id|path|file|hash|key|role|name|at|time|version|tokens|len|length)s?$|^_*(is|has|supports?|preserves?|skip)_",

@@ -53,6 +53,8 @@ CONTEXT_WINDOW = lazy_pattern(
     r"|compact\w*(threshold|trigger)",
     re.I,
 )
+#: Above this many tokens of the whole prompt, cached or not, a request is long or dearer.
+LONG_CONTEXT = 200_000
 #: The name of a sum that leaves out the cache on purpose.
 WITHOUT_CACHE = lazy_pattern(r"uncached|(non?|without|excl\w*?|ex)_?cache|fresh", re.I)
 WHAT_IF = lazy_pattern(r"baseline|saving|saved|would|hypothetical|full_?(price|cost)", re.I)
@@ -69,7 +71,9 @@ SCREENS = ("streamlit", "streamlit.sidebar", "IPython.display")
 RECORDER = lazy_pattern(
     r"(record|track|log|note|report|emit|save|send|store|collect|capture|write|add|update)\w*usage", re.I
 )
-#: A term of a cost that is charged in some other unit, and so does not stand for the cache.
+#: A term of a cost that is charged in some other unit, or is what was spent before, and so is not for the cache.
 OTHER_CHARGE = lazy_pattern(
-    r"(?!.*(?:cach|token)).*?(?:(?<![a-z])secs?\b|seconds|minutes|duration|search|images|characters)", re.I | re.S
+    r"(?!.*(?:cach|token)).*?(?:(?<![a-z])secs?\b|seconds|minutes|duration|search|images|characters"
+    r"|spen[dt]|total|prev|so_far|running|accum|cumul|daily|monthly|today)",
+    re.I | re.S,
 )

@@ -58,6 +58,7 @@ _SWITCHES = [*caching.SWITCHES, *caching.TOOL_SWITCHES]
 _EVENT = r"(?:(?:chunk|event|part)\w*|\be(?:v|vt)?)"
 _FURTHER_ON = r"(?:(?!\bdef )[\s\S]){0,3000}?"
 _CALLED_BEFORE_RAISE = rf"\w*\({_FURTHER_ON}\braise\b"
+_SET_OR_FILLED = rf"(?:{_ASSIGNED}|\w*\.(?:format|render)\()"
 _SYSTEM = r"(?:_(?:prompt|message|instruction)|Prompt|Instruction)"
 
 TRIGGERS = (
@@ -85,14 +86,15 @@ TRIGGERS = (
     Trigger(Topic.REQUESTS, "completion(", before=r"(?:litellm\.|= *|await )a?"),
     _words(Topic.MARKERS, "ache", _MARKERS, after=rf"{_GIVEN}|\(| = "),
     *(_words(Topic.PROMPTS, needle, _SWITCHES, after=rf"{_GIVEN}|\(") for needle in ("ache", "aching")),
-    Trigger(Topic.PROMPTS, "ystem", rf"(?:{_ROLE}|(?<![\w\]])(?<!in )\(\s*){_QUOTE}s", _QUOTE),
+    Trigger(Topic.PROMPTS, "ystem", rf"(?:{_ROLE}|(?:(?<![\w\]])(?<!in )|\[\s*\w*Message)\(\s*){_QUOTE}s", _QUOTE),
     Trigger(Topic.PROMPTS, "ystem", r"[\"'(,\s]s", _GIVEN),
     Trigger(Topic.PROMPTS, "ystem", "S", r"(?:Message|Content|Prompt)\w*(?:\.\w+)?\("),
     Trigger(Topic.PROMPTS, "ystem", r"def \w*s", _SYSTEM),
     Trigger(Topic.PROMPTS, "ystem", r"(?:\.|\n)\w*s", _SYSTEM + _ASSIGNED),
     Trigger(Topic.PROMPTS, "ystem", r"\n(?:    |  |\t)s", rf"{_SYSTEM}{_ASSIGNED}[ (\n]*f{_QUOTE}"),
     Trigger(Topic.PROMPTS, "ystem", "s", rf"{_SYSTEM}\w*(?:{_GIVEN}|\s*\n\s*(?:async )?def )"),
-    Trigger(Topic.PROMPTS, "SYSTEM", after=rf"_(?:PROMPT|MESSAGE|INSTRUCTION)(?:{_ASSIGNED}|\w*\.(?:format|render)\()"),
+    Trigger(Topic.PROMPTS, "SYSTEM", after=rf"(?:_(?:PROMPT|MESSAGE|INSTRUCTION|TE?MPL)|\b){_SET_OR_FILLED}"),
+    Trigger(Topic.PROMPTS, "SYS_PROMPT", after=_SET_OR_FILLED),
     Trigger(Topic.PROMPTS, "SYSTEM", before=rf"(?i:{_ROLE})[\w.]+"),
     Trigger(Topic.PROMPTS, "ystem", rf"role\W+== {_QUOTE}s", rf"{_QUOTE}[\s\S]{{0,200}}?content\W{{0,3}}\+?=(?!=)"),
     Trigger(Topic.PROMPTS, "dynamic_prompt", "@"),

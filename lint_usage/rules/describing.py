@@ -63,8 +63,9 @@ def sample_note(wrong: Miscount, verb: str = "gives", latent: bool = False) -> s
         shown.remove("W")
     reported, actual = wrong.over({kind: _SAMPLE[kind] for kind in shown})
     request = listed(f"{_SAMPLE[kind]} {_SAMPLE_NAMES[kind]}" for kind in shown)
+    unit = " tokens" if verb == "prices" else ""
     clamped = " (0 if clamped)" if reported < 0 else ""
-    return f"{when(latent)}with {request} tokens this {verb} {reported}{clamped}, not {actual}"
+    return f"{when(latent)}with {request} tokens this {verb} {reported}{unit}{clamped}, not {actual}"
 
 
 def _where_made(one: Judged[Any]) -> Judged[Any]:

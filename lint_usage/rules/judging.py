@@ -126,14 +126,14 @@ def _tells_provider(tested: Value, source: Source) -> bool:
     return tested in source.holder.lineage() or any(word in label(tested).lower() for word in _PROVIDER_HOLDERS)
 
 
-def _is_zero(claim: Claim) -> bool:
+def is_zero(claim: Claim) -> bool:
     return claim.holds if claim.kind == "none" else not claim.holds and claim.kind == "truthy"
 
 
 def _lacks_own_total(claim: Claim, source: Source, attribution: Attribution) -> bool:
     """A fallback for usage without a total is never run on a reply that has one. Bedrock's batch rows may have none."""
     dialect = attribution.dialect
-    count = count_in(claim.subject) if _is_zero(claim) and (attribution.by_origin or not dialect.exclusive) else None
+    count = count_in(claim.subject) if is_zero(claim) and (attribution.by_origin or not dialect.exclusive) else None
     totals = (one for one in count.readings() if one.role is Role.TOTAL) if count else ()
     return any(one.source is source and one.field in dialect.fields for one in totals)
 
@@ -143,7 +143,7 @@ def cache_kinds(source: Source, dialect: Dialect, claims: tuple[Claim, ...]) -> 
     kinds = {kind for kind in "RW" if kind in dialect.kinds}
     for claim in claims:
         count = count_in(claim.subject)
-        if count and _is_zero(claim):
+        if count and is_zero(claim):
             kinds -= {kind for kind, role in ROLE_OF_KIND.items() for r in count.readings() if r.role is role}
         elif (
             claim.kind.startswith("has")

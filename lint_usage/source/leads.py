@@ -11,6 +11,7 @@ from lint_usage.source.outline import Piece, remembered
 
 _KEYWORD_LINE = lazy_pattern(r"\n[ \t]++(\w++)=(?!=)")
 _PARAMETER = lazy_pattern(r"[(,*]\s*+(?:#.*\s*+)*+(\w++) *+(?=[,)=\n]|: *([^=\n]*))")
+_CONSTANT_DEFAULT = lazy_pattern(r"[(,]\s*+(\w++)(?::[^=\n,]++)?= ?(?:\w+\.)?(_?[A-Z][A-Z0-9_]++)\b")
 _CLASS_NAME = lazy_pattern(r"[\"']?(?:Optional\[)?([A-Z]\w*)")
 _CONSTRUCTED = lazy_pattern(r"\w+ *= *([A-Z]\w*)\(")
 _LOOP = lazy_pattern(r"\n[ \t]*+(?:for (\w+) in (?:range|(?:itertools\.)?count)\(|while )")
@@ -37,6 +38,11 @@ def parameters_of(piece: Piece) -> dict[str, str]:
 @remembered
 def _takes_clock(piece: Piece) -> bool:
     return triggers.CLOCK_DEFAULT.search(piece.outline.text, piece.head, piece.header_end) is not None
+
+
+@remembered
+def _constant_defaults(piece: Piece) -> dict[str, str]:
+    return dict(_CONSTANT_DEFAULT.findall(piece.outline.text, piece.head, piece.header_end))
 
 
 def argument_in(piece: Piece, call: Extent, parameter: str) -> list[Extent]:
@@ -109,6 +115,7 @@ def leads_from(piece: Piece, extents: list[Extent]) -> Leads:
             elsewhere.append(Name(cls, attribute=one.attribute))
         if is_parameter:
             given.add(one.name)
+            elsewhere += [Name(default)] if (default := _constant_defaults(piece).get(one.name)) else []
         elif one.is_member or one.name not in local_names:
             elsewhere.append(one)
     return Leads(False, tuple(sorted(given)), tuple(elsewhere))

@@ -9,6 +9,7 @@ from lint_usage.source.bindings import CHANGES_ITS_OBJECT, STEP
 from lint_usage.source.outline import Outline, Piece, remembered
 from lint_usage.source.project import Project
 from lint_usage.source.searching import narrow, offsets
+from lint_usage.source.setters import setters
 
 _STORE = lazy_pattern(
     rf"""{STEP}*(?: (?:,[ ]*[\w.]+){{0,8}}\)?[ ]*(?::[^=\n]{{1,200}})?[-+|]?=(?!=) | {CHANGES_ITS_OBJECT}\( )""",
@@ -42,7 +43,7 @@ class Meanings:
         if piece := outline.definitions.get(name):
             return [piece]
         if found := _globals(outline).get(name):
-            return found
+            return found + setters(outline, name)
         source = self._project.imports.source(outline.file.path, name) if hops <= _MAX_REEXPORTS else None
         there = self._project.outline(source[0]) if source else None
         return self._global(there, source[1], hops + 1) if there and source else []

@@ -6,7 +6,7 @@ whole tree.
 """
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property, wraps
 from typing import Any, Literal
@@ -89,6 +89,11 @@ class Piece:
     @cached_property
     def text(self) -> str:
         return self.outline.text[self.start : self.end]
+
+    @cached_property
+    def code_size(self) -> int:
+        """Its length without the triple-quoted strings, which cost next to nothing to evaluate."""
+        return self.end - self.start - self.outline.quoted_length(self.start, self.end)
 
     @cached_property
     def is_import(self) -> bool:
@@ -230,6 +235,10 @@ class Outline:
 
     def in_long_string(self, offset: int) -> bool:
         return bisect_right(self._string_edges, offset) % 2 == 1
+
+    def quoted_length(self, start: int, end: int) -> int:
+        edges = self._string_edges[bisect_left(self._string_edges, start) : bisect_right(self._string_edges, end)]
+        return sum(after - before for before, after in zip(edges[::2], edges[1::2], strict=False))
 
     def string_end(self, offset: int) -> int:
         """The end of the triple-quoted string around an offset, or outside one the offset itself."""

@@ -33,11 +33,15 @@ def _holders_of_times(piece: Piece) -> set[str]:
     return {holder for holder, name in _SHOWN_MEMBER.findall(piece.text) if TIME_NAME.fullmatch(name)}
 
 
+def _find_stored_leads(function: Piece, name: str) -> Leads:
+    return leads_from(function, list(stores_to(function, f"self.{name}" if function.owner else name)))
+
+
 class Scent:
     def __init__(self, project: Project) -> None:
         self._project, self._meanings = project, Meanings(project)
         self._result_leads = cache(self._find_result_leads)
-        self._stored_leads = cache(lambda method, name: leads_from(method, list(stores_to(method, f"self.{name}"))))
+        self._stored_leads = cache(_find_stored_leads)
         self._gives_change = cache(lambda piece, depth: self._follow(piece, self._result_leads(piece), depth).change)
         self._stores_change = cache(self._find_stored_change)
         self.in_calls = cache(self._in_calls)
@@ -65,6 +69,10 @@ class Scent:
     def gives_change(self, piece: Piece) -> bool:
         """Whether what a function returns may change, whatever it is given."""
         return self._gives_change(piece, _MAX_DEPTH - 1)
+
+    def stores_change(self, function: Piece, name: str) -> bool:
+        """Whether a function may give a module-level name a changing value."""
+        return self._stores_change(function, name, _MAX_DEPTH - 1)
 
     def _in_calls(self, caller: Piece, name: str, parameter: str, height: int = 1, depth: int = _MAX_DEPTH) -> bool:
         """Whether a caller may pass a changing value to a function, its own or one that it is given.
@@ -129,7 +137,7 @@ class Scent:
         return self._stores_change(meant, name, depth) if is_store else self._gives_change(meant, depth)
 
     def _find_stored_change(self, method: Piece, name: str, depth: int) -> bool:
-        """Whether a method may store a changing value to `self.name`."""
+        """Whether a method may store a changing value to `self.name`, or a function to a module-level name."""
         found = self._follow(method, self._stored_leads(method, name), depth)
         if found.parameters and method.owner and method.name == "__init__" and depth == _MAX_DEPTH - 1:
             users = self._project.users.first(method, method.owner.name)[:_MAX_USERS]

@@ -1,6 +1,6 @@
 """What a program goes on to do with a value must neither hide its fault nor repeat it."""
 
-from snippets import WITH_ANTHROPIC, continued, each
+from snippets import WITH_ANTHROPIC, continued, each, joined
 
 
 @each(
@@ -128,4 +128,80 @@ def test_one_reading_of_the_clock_that_is_handed_to_two_prompts(project):
         def variants():
             now = datetime.now()
             return terse(now), chatty(now)
+    """)
+
+
+@each(
+    "source",
+    cost_added_to_what_was_spent="""
+        def cost(usage: Usage):
+            return (usage.input_tokens * 3 + usage.output_tokens * 15) / 1e6  # expect: LU104
+
+        def charge(account, usage: Usage):
+            account["spent"] = round(float(account.get("spent", 0)) + cost(usage), 6)
+    """,
+    free_tier="""
+        RATES = {"input": 0.0, "output": 0.0}
+
+        def cost(usage: Usage):
+            return usage.input_tokens * RATES["input"] + usage.output_tokens * RATES["output"]
+    """,
+    long_context_price="""
+        def tier(usage: Usage):
+            return "long" if usage.input_tokens > 200_000 else "standard"  # expect: LU102
+    """,
+    long_context_price_of_the_whole_prompt="""
+        def tier(usage: Usage):
+            cached = (usage.cache_read_input_tokens or 0) + (usage.cache_creation_input_tokens or 0)
+            return "long" if usage.input_tokens + cached > 200_000 else "standard"
+    """,
+    either_of_two_optional_results="""
+        def last_usage(client, request):
+            found = None
+            with client.messages.stream(**request) as events:
+                for event in events:
+                    if event.type == "message_stop":
+                        found = event.message.usage if hasattr(event.message, "usage") else None
+            return "", found
+
+        def counts(client, short, long):
+            if short:
+                _, usage = last_usage(client, short)
+            else:
+                _, usage = last_usage(client, long)
+            written = usage.cache_creation_input_tokens
+            return {"prompt_tokens": usage.input_tokens, "written": written}  # expect: LU102
+    """,
+    details_through_a_converter="""
+        def plain(value):
+            return {} if value is None else dict(value)
+
+        def cost(usage_metadata, price):
+            cached = plain(usage_metadata.get("input_token_details")).get("cache_read") or 0
+            return usage_metadata.get("input_tokens") * price + cached * price * 0.1  # expect: LU104
+    """,
+    total_only_where_the_output_is_missing="""
+        def counts(reply):
+            meta = reply.usage_metadata
+            said = meta.candidates_token_count
+            if said is None:
+                said = (meta.total_token_count or 0) - (meta.prompt_token_count or 0)
+            return {"output_tokens": said}  # expect: LU108
+    """,
+)
+def test_a_count_on_its_way(project, source):
+    project.expect(joined("from anthropic.types import Usage", source))
+
+
+def test_usage_that_starts_empty(project):
+    project.expect("""
+        from agents.usage import Usage, deserialize_usage
+
+        def cost(usage: Usage, rates):
+            cached = usage.input_tokens_details.cached_tokens
+            return usage.input_tokens * rates.input_price + cached * rates.cached_price  # expect: LU104
+
+        def report(saved, rates):
+            total_cost = cost(deserialize_usage(saved) if saved else Usage(), rates)
+            return total_cost * 100
     """)

@@ -270,3 +270,21 @@ def test_a_wrapper_that_takes_one_chunk_at_a_time(project):
                 if chunk.usage:
                     self.spent = chunk.usage.completion_tokens
     """)
+
+
+@each(
+    field="merged.usage.input_tokens = event.usage.input_tokens  # expect: LU201",
+    whole="merged.usage = event.usage  # expect: LU201",
+    added="merged.usage.output_tokens += event.usage.output_tokens  # expect: LU202",
+    output="merged.usage.output_tokens = event.usage.output_tokens",
+    guarded="merged.usage.input_tokens = event.usage.input_tokens or merged.usage.input_tokens",
+)
+def test_a_function_that_folds_each_event_into_its_last_result(project, body):
+    project.expect(f"""
+        def fold(merged, event):
+            if event.type == "message_start":
+                return event.message
+            if event.type == "message_delta":
+                {body}
+            return merged
+    """)

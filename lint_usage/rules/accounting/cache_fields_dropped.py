@@ -63,7 +63,7 @@ _MAY_CARRY_CACHE = re.compile(r"cach|setattr|self\.\w+\(|super\(")
 
 def check(ev: Evaluation) -> Iterator[Problem]:
     for source, attribution in ev.sources():
-        if not {Role.INPUT, Role.OUTPUT} <= {reading.role for reading in source.readings}:
+        if source.crowded_out or not {Role.INPUT, Role.OUTPUT} <= {reading.role for reading in source.readings}:
             continue
         holders = {source.holder, *(reading.holder for reading in source.readings)}
         escapes = [e for e in ev.facts(Escape) if holders & e.objects or not e.readings.isdisjoint(source.readings)]

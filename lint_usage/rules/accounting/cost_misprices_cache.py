@@ -117,6 +117,8 @@ def _is_full_price(cost: Judged[Sum], role: Role) -> bool:
 
 def is_money(one: Judged[Sum]) -> bool:
     """Whether a multiplied count is a price, and not a weighted sum or a change of unit."""
+    if one.fact.count.is_free:
+        return False
     rates = [term.rate for term in one.formula.terms if term.rate]
     factors = [factor for rate in rates for factor in rate.factors if isinstance(factor, Object)]
     if any(MONEY.search(link.name) for factor in factors for link in factor.lineage()):

@@ -33,17 +33,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from lint_usage.analysis.counts import Source
+from lint_usage.analysis.counts import Formula, Source
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Escape, Slot, Sum
-from lint_usage.analysis.joins import join
+from lint_usage.analysis.joins import count_in, join
 from lint_usage.analysis.values import MISSING, UNKNOWN, Const, Mutable, Object, Value, label, options
 from lint_usage.finding import Confidence
 from lint_usage.providers.apis import MODEL_WITHOUT_THINKING, THINKING_BUDGETS
 from lint_usage.providers.dialects import DETAILS_OBJECTS, SDK_WITH_THINKING, SDK_WITHOUT_THINKING, Role, guess_role
 from lint_usage.rules.accounting.cost_misprices_cache import is_money
 from lint_usage.rules.describing import count_problem, field_names, reply_of
-from lint_usage.rules.judging import Judged, is_amended, is_tested_for_zero, judged
+from lint_usage.rules.judging import Judged, is_amended, is_tested_for_zero, is_zero, judged
 from lint_usage.rules.problem import Problem
 from lint_usage.rules.slots import final_slots, neighbours
 
@@ -83,11 +83,19 @@ def _lacks_thinking(one: Judged[Any]) -> bool:
         return False
     # In `max(candidates, total - prompt)` the candidates count is only a fallback.
     alternatives = (formula for formula in one.fact.count.formulas if formula.source is one.source)
-    return not any(formula.kinds(one.dialect)["T"] for formula in alternatives)
+    return not any(formula.kinds(one.dialect)["T"] and not _is_last_resort(one, formula) for formula in alternatives)
+
+
+def _is_last_resort(one: Judged[Any], formula: Formula) -> bool:
+    """It is worked out only where there is no candidates count."""
+    claims = (claim for made in one.fact.count.sums if formula in made.count.formulas for claim in made.claims)
+    absent = filter(None, (count_in(claim.subject) for claim in claims if is_zero(claim)))
+    return any(reading.role is Role.OUTPUT for count in absent for reading in count.readings())
 
 
 def _problem(ev: Evaluation, one: Judged[Any], what: str, verb: str) -> Problem:
     advice = f"add {field_names(one.dialect, 'T')}, which is billed as output"
+    advice += f", or use {one.dialect.path(Role.TOTAL)}" if what == "total" else ""
     at_most = Confidence.LOW if _never_thinks(ev, one.source) else Confidence.HIGH
     message = f"{what} leaves out thinking tokens"
     problem = count_problem(ev, one, message, advice, "T", verb=verb, at_most=at_most, fault="thinking")

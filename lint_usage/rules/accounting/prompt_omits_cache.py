@@ -3,8 +3,9 @@
 ## What it finds
 An exclusive input count (Anthropic, Bedrock) that ends up in `prompt_tokens`, a Responses reply, LangChain's or
 pydantic-ai's usage, an OpenTelemetry or OpenInference attribute, OpenTelemetry's token histogram, a name listed in
-`inclusive-sinks`, or a check against the context window. It leaves alone a record of your own that keeps both cache
-counts beside the input count, since that is exclusive on purpose, and a class that adds the cache to it itself.
+`inclusive-sinks`, or a check against the context window or the 200,000 tokens of a long-context price. It leaves alone
+a record of your own that keeps both cache counts beside the input count, since that is exclusive on purpose, and a
+class that adds the cache to it itself.
 
 ## Why it matters
 Whatever reads those fields takes the cached tokens to be inside them. It undercounts the prompt, or subtracts the
@@ -54,7 +55,7 @@ def check(ev: Evaluation) -> Iterator[Problem]:
             continue
         if (owner := _expects_whole(ev, one)) and not _is_made_up_for(ev, one):
             message = f"`{one.fact.key}` leaves out {kind_names(missing)}"
-            advice = f"add {field_names(one.dialect, missing)}: in {owner} this count is the whole prompt"
+            advice = f"add {field_names(one.dialect, missing)}: in {owner} this name means the whole prompt"
             yield count_problem(ev, one, message, advice, missing)
     for check in judged(ev, (fact for fact in ev.facts(Comparison) if fact.with_window)):
         if missing := check.missing_cache:

@@ -28,7 +28,7 @@ class Landing(NamedTuple):
     #: A test makes up its values, often so as to miss the cache, and says nothing of what production sends.
     in_test: bool
     root: Piece
-    #: The text is kept on an object, in a project whose other providers may be sent it too.
+    #: The text is kept on an object or handed to an interface, in a project whose other providers may get it too.
     is_shared: bool = False
 
     @property
@@ -72,7 +72,8 @@ def landings(ev: Evaluation, cause: Cause) -> Iterator[Landing]:
 
 def _is_shared(ev: Evaluation, change: Change) -> bool:
     maker = change.path[0].piece
-    return maker in ev.run_for_state and maker.owner is not ev.root.owner and not ev.traits.uses_only_marked_caching
+    is_kept = maker in ev.run_for_state and maker.owner is not ev.root.owner
+    return (is_kept or ev.chose_adapter) and not ev.traits.uses_only_marked_caching
 
 
 def _from_the_caller(ev: Evaluation, change: Change) -> Change:
@@ -155,7 +156,7 @@ def prefix_problem(
         cost = "each miss writes the whole prefix again, which costs more than not caching it"
     else:
         related.append((path[-1], f"used as {landing.place}"))
-        cost = "on each miss all that follows it, history included, is paid for in full again"
+        cost = "on each miss all that follows it in the request is paid for in full again"
     if landing.request.api:
         related.append((landing.request.site, f"sent to {landing.request.api.label}"))
     latent = landing.confidence is Confidence.LOW
