@@ -10,6 +10,7 @@ from libcst.native import parse_expression
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import lookup
 from lint_usage.analysis.values import ANY_KEY, Class, Items, Object, Spread, Value, label
+from lint_usage.providers import changing
 from lint_usage.providers.streams import PROTOCOLS
 from lint_usage.source.parsing import Site
 
@@ -70,6 +71,14 @@ def take_dialect(value: Object, types: list[Value], site: Site) -> None:
     if len({leaf.dialect for leaf in sdk_types}) == 1 and not value.dialect and not is_mixed:
         value.dialect, value.evidence = sdk_types[0].dialect, site
         value.is_usage = any("Usage" in leaf.name for leaf in sdk_types)
+
+
+def holds_no_dict(annotation: cst.CSTNode) -> bool:
+    if isinstance(annotation, cst.Subscript) and getattr(annotation.value, "value", "") in changing.WRAPPING_TYPES:
+        return all(map(holds_no_dict, annotation.slice))
+    if isinstance(annotation, cst.Name):
+        return annotation.value in changing.KEYLESS_TYPES
+    return not isinstance(annotation, cst.SimpleString) and all(map(holds_no_dict, annotation.children))
 
 
 def _leaves(m: Machine, node: cst.BaseExpression, container: str) -> Iterator[tuple[Value, str]]:

@@ -183,7 +183,7 @@ def _add_counts(m: Machine, operands: list[Operand], site: Site, target: str) ->
             others.append(operand)
     total = counts.add(found)
     if any(formula.priced for formula in total.formulas):
-        others = [one for one in others if not OTHER_CHARGE.match(one.site.code)]
+        others = [one for one in others if not _is_another_charge(m, one, found)]
     if window := next((one for one in operands if not count_in(one.value) and is_window(one.value, one.site)), None):
         # What is left of the context window.
         m.emit(Comparison(total.negated() if window is operands[0] else total, window.value, site, m.claims, True))
@@ -191,6 +191,13 @@ def _add_counts(m: Machine, operands: list[Operand], site: Site, target: str) ->
     is_remainder &= all(operand.sign > 0 for operand in others)
     is_reduced = all(operand.sign < 0 for operand in others)
     return _record_sum(m, Sum(site, total, found, m.frame, m.claims, bool(others), target, is_remainder, is_reduced))
+
+
+def _is_another_charge(m: Machine, term: Operand, costs: list[Count]) -> bool:
+    """What a caller adds to a finished cost stands for the cache only if it says so."""
+    sums = [made for cost in costs for made in cost.sums]
+    is_finished = bool(sums) and all(made.frame is not m.frame and len(made.operands) > 1 for made in sums)
+    return "cach" not in term.site.code.lower() if is_finished else bool(OTHER_CHARGE.match(term.site.code))
 
 
 def _record_sum(m: Machine, fact: Sum) -> Value:

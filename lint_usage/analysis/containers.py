@@ -1,5 +1,7 @@
 """What the functions that build, walk or copy lists, sets and dicts give."""
 
+from functools import partial
+
 from lint_usage.analysis import access, usage
 from lint_usage.analysis.arguments import Arguments, put_keywords
 from lint_usage.analysis.assignments import key_of
@@ -123,9 +125,11 @@ def replaced(m: Machine, args: Arguments) -> Value | None:
 def copied(m: Machine, value: Value, deep: bool) -> Value:
     def copy(one: Value) -> Value:
         if isinstance(one, Items) and not one.pending:
-            inner = (copy(e) if deep else e for e in one.elements)
+            inner = (each(e, copy) if deep else e for e in one.elements)
             one.held_in = one.held_in or (one, "")
             return Items(tuple(inner), one.site, one.is_set)
+        if isinstance(one, Run):
+            return Run(tuple(each(e, copy) for e in one.elements))
         if isinstance(one, Spread):
             return Spread(each(one.inner, copy))
         if isinstance(one, Record):
@@ -134,7 +138,12 @@ def copied(m: Machine, value: Value, deep: bool) -> Value:
             twin.sites, twin.rest, twin.type_name = dict(one.sites), one.rest, one.type_name
             return twin
         if isinstance(one, Object) and not (usage.is_usage(one) or usage.event_of(one) or one.built):
-            return m.lazy(one.name, lambda: one, one.parent, one.site)
+            return m.lazy(one.name, partial(later, one), one.parent, one.site)
         return one
+
+    def later(original: Object) -> Value:
+        if not deep:
+            return original
+        return UNKNOWN if (found := m.force(original)) is original else each(found, copy)
 
     return each(value, copy)

@@ -8,6 +8,7 @@ from functools import partial
 import libcst as cst
 
 from lint_usage.analysis import access, classes
+from lint_usage.analysis.annotations import holds_no_dict
 from lint_usage.analysis.changes import Cause, Changing, clock, is_changing, method_result, transformed
 from lint_usage.analysis.facts import Block, Change
 from lint_usage.analysis.machine import Machine
@@ -221,13 +222,18 @@ def _named_change(value: Object) -> Changing | None:
     if not links or not links[0].name.lower().rstrip("_").endswith(changing.VALUE_ENDINGS):
         return None
     site = next((link.site for link in links if link.site), None)
-    if not site or links[0].is_global or links[0].name.isupper():
+    if not site or links[0].is_global or links[0].name.isupper() or _is_setting(links, site):
         return None
     name = "_".join(link.name.strip("_") for link in reversed(links[:2]))
     shown = ".".join(link.name for link in reversed(links[:2]))
     if changing.REQUEST_VALUE.search(name):
         return Changing(Cause.REQUEST, site, f"`{shown}`")
     return Changing(Cause.USER, site, f"`{shown}`") if changing.USER_VALUE.search(name) else None
+
+
+def _is_setting(links: list[Object], site: Site) -> bool:
+    declared_in = site.piece.owner.name if site.piece.owner and site.piece.kind == "statement" else ""
+    return bool(changing.SETTINGS.fullmatch(links[1].name if len(links) > 1 else declared_in))
 
 
 def _key_order_varies(m: Machine, subject: Value, site: Site, depth: int = 0) -> bool | None:
@@ -267,16 +273,8 @@ def _is_container(value: Value) -> bool:
     return isinstance(value, (Record, Items))
 
 
-def _holds_no_dict(annotation: cst.CSTNode) -> bool:
-    if isinstance(annotation, cst.Subscript) and getattr(annotation.value, "value", "") in changing.WRAPPING_TYPES:
-        return all(map(_holds_no_dict, annotation.slice))
-    if isinstance(annotation, cst.Name):
-        return annotation.value in changing.KEYLESS_TYPES
-    return not isinstance(annotation, cst.SimpleString) and all(map(_holds_no_dict, annotation.children))
-
-
 def _has_fixed_order(value: Object) -> bool:
-    if any(link.annotation and _holds_no_dict(link.annotation) for link in value.lineage()):
+    if any(link.annotation and holds_no_dict(link.annotation) for link in value.lineage()):
         return True
     for link in value.lineage():
         if link.dumped or link.qualified.isupper() or link.name.isupper() or changing.FIXED_ORDER.search(link.name):

@@ -122,7 +122,9 @@ class Examiner:
         drafts = [drafting.draft(ev, rule, problem, self._project.root) for rule, problem in found]
         context = drafting.context(ev)
         results.drafts += drafts
-        results.contexts += [context] if context.followed and context.knows and not ev.chose_adapter else []
+        # A test makes up its replies, and a caller of an interface knows nothing of one adapter.
+        if context.followed and context.knows and not ev.chose_adapter and not self._traits.is_test(root.file.path):
+            results.contexts.append(context)
         results.sightings.update(drafting.sightings(ev) if self._settings.inventory else ())
         if root.kind == "statement":
             # A constant that names usage fields is read through wherever it is used.

@@ -5,6 +5,8 @@ import re
 from lint_usage.patterns import lazy_pattern
 
 MARKER_KEYS = frozenset({"cache_control", "cachePoint"})
+#: The keys under which a request may have a marker, at some depth.
+MARKER_HOLDERS = frozenset({"system", "messages", "content", "tools", "toolConfig", "extra_body"})
 #: Constructors of a list element that marks all that comes before it.
 MARKER_TYPES = frozenset({"CachePoint", "create_cache_point"})
 #: OpenAI accepts any number of these, with lifetimes in any order.

@@ -75,6 +75,8 @@ USER_VALUE = lazy_pattern(
 )
 #: Each name that those two patterns match ends in one of these, which is quicker to test.
 VALUE_ENDINGS = ("id", "name", "email")
+#: What is read from one of these is the same for all of a deployment, such as the name of its bot.
+SETTINGS = lazy_pattern(r"(?i)_?(?:get_|app_?)?(?:settings|environ)")
 USER = lazy_pattern(r"^_?(?:current_)?user(?:_(?:permissions|roles?|scopes|tier|plan))?$", re.IGNORECASE)
 
 

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from lint_usage.analysis.attribution import Attribution
-from lint_usage.analysis.counts import Count, Reading, Source
+from lint_usage.analysis.counts import Count, Reading
 from lint_usage.analysis.evaluator import Evaluation
-from lint_usage.analysis.facts import Request, Slot, Sum
+from lint_usage.analysis.facts import Slot, Sum
 from lint_usage.analysis.surroundings import provider_named
-from lint_usage.analysis.values import Const, Object, is_string, options
+from lint_usage.analysis.values import Object
 from lint_usage.finding import Confidence, Miscount
-from lint_usage.providers.apis import Caching
 from lint_usage.providers.dialects import KIND_NAMES, Dialect, Role
+from lint_usage.rules.exposure import is_cached
 from lint_usage.rules.judging import ROLE_OF_KIND, Judged, is_feasible, judged
 from lint_usage.rules.problem import Problem, listed
 from lint_usage.rules.slots import neighbours
@@ -173,27 +173,3 @@ def count_problem(
         one.attribution,
         fact=to_mend,
     )
-
-
-def reply_of(source: Source) -> Object | None:
-    """The reply that the usage came with, if its request is in sight."""
-    origin = source.stream.origin if source.stream and source.stream.origin else source.holder
-    return next((link for link in origin.lineage() if link.api), None)
-
-
-def is_cached(ev: Evaluation, source: Source) -> bool:
-    """Whether this usage may already have cache counts: it comes from elsewhere, or a breakpoint may be on its way."""
-    reply = reply_of(source)
-    if reply and any(request.reply is reply and _is_unmarked(request) for request in ev.facts(Request)):
-        return False
-    return ev.sets_breakpoint or not (reply or ev.traits.calls_claude)
-
-
-def _is_unmarked(request: Request) -> bool:
-    """All of a request is in sight, and it has no breakpoint."""
-    sent = request.reply.options if request.reply else None
-    if not sent or sent.rest or not request.layouts or not request.api or request.api.caching is not Caching.MARKED:
-        return False
-    blocks = [block for layout in request.layouts for block in layout]
-    is_text = all(is_string(one) for one in options(sent.fields.get("system", Const(""))))
-    return is_text and not any(block.breakpoint or block.section in ("unknown", "tools") for block in blocks)

@@ -45,6 +45,13 @@ def _constant_defaults(piece: Piece) -> dict[str, str]:
     return dict(_CONSTANT_DEFAULT.findall(piece.outline.text, piece.head, piece.header_end))
 
 
+def call_at(piece: Piece, name_end: int) -> Extent:
+    """The call of a name. A function that is handed to a thread has its arguments after it, in the call around it."""
+    text = piece.outline.text
+    opening = text.rfind("(\n", piece.start, name_end) if text.startswith(",\n", name_end) else -1
+    return extent_at(piece, opening if opening >= 0 and text.count("\n", opening, name_end) <= 2 else name_end - 1)
+
+
 def argument_in(piece: Piece, call: Extent, parameter: str) -> list[Extent]:
     """Of a call with one argument to a line, the line for this keyword, or else those with no keyword."""
     text = piece.outline.text

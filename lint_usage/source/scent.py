@@ -12,7 +12,16 @@ from lint_usage.providers import triggers
 from lint_usage.providers.changing import TIME_NAME
 from lint_usage.source.bindings import Extent, extent_at
 from lint_usage.source.ingredients import Name
-from lint_usage.source.leads import Leads, argument_in, leads_from, parameters_of, results_of, shows_turn, stores_to
+from lint_usage.source.leads import (
+    Leads,
+    argument_in,
+    call_at,
+    leads_from,
+    parameters_of,
+    results_of,
+    shows_turn,
+    stores_to,
+)
 from lint_usage.source.meanings import Meanings, members_of
 from lint_usage.source.outline import Piece, remembered, word_offsets
 from lint_usage.source.project import Project
@@ -80,7 +89,7 @@ class Scent:
         `parameter` is the argument that matters, or "" if any may.
         """
         text = caller.outline.text
-        calls = [extent_at(caller, at) for at in word_offsets(text, name, caller.start, caller.end)]
+        calls = [call_at(caller, at + len(name)) for at in word_offsets(text, name, caller.start, caller.end)]
         given = [part for call in calls for part in argument_in(caller, call, parameter)]
         leads = leads_from(caller, given)
         if parameter and shows_turn(caller, calls, given):

@@ -68,6 +68,12 @@ class Traits:
     def sets_breakpoint(self, path: str) -> bool:
         return self._in_program(path, _BREAKPOINTS)
 
+    def sets_breakpoint_near(self, path: str) -> bool:
+        """In a file, in one that imports it, or in what those import: where the parts of its requests are built."""
+        project = self._project
+        users = (path, *project.importers(path))
+        return any(self._in_file(one, _BREAKPOINTS) for user in users for one in (user, *project.imports.files(user)))
+
     def uses_strands(self, path: str) -> bool:
         return "strands" in os.path.relpath(path, self._project.root) or self._in_program(path, _STRANDS)
 

@@ -231,3 +231,28 @@ def test_a_marker_that_each_call_leaves_in_the_history(project, body):
                 block = {{"type": "text", "text": words, "cache_control": {{"type": "ephemeral"}}}}{mark}
     """
     project.expect(continued(start, f"{body}\nanthropic.Anthropic().messages.create(model='m', messages=turns)"))
+
+
+@each(
+    "copying, expectation",
+    deep=("copy.deepcopy(turns)", ""),
+    shallow=("list(turns)", "# expect: LU306"),
+)
+def test_marking_a_copy_of_turns_that_helpers_have_built(project, copying, expectation):
+    project.expect(f"""
+        import copy
+
+        def turn(role, text):
+            return {{"role": role, "content": [{{"type": "text", "text": text}}]}}
+
+        def with_marker(turns):
+            marked = {copying}
+            marked[-1]["content"][-1]["cache_control"] = {{"type": "ephemeral"}}  {expectation}
+            return marked
+
+        def converse(client, question):
+            turns = [turn("user", question)]
+            while True:
+                reply = client.messages.create(model="m", messages=with_marker(turns))
+                turns.append(turn("assistant", reply.content[0].text))
+    """)

@@ -140,6 +140,20 @@ def test_one_reading_of_the_clock_that_is_handed_to_two_prompts(project):
         def charge(account, usage: Usage):
             account["spent"] = round(float(account.get("spent", 0)) + cost(usage), 6)
     """,
+    cost_added_to_anything_by_a_caller="""
+        def cost(usage: Usage):
+            return usage.input_tokens * 3e-6 + usage.output_tokens * 15e-6  # expect: LU104
+
+        def invoice(usage: Usage, hosting):
+            return hosting + cost(usage)
+    """,
+    cost_completed_by_a_caller="""
+        def cost(usage: Usage):
+            return usage.input_tokens * 3e-6 + usage.output_tokens * 15e-6
+
+        def invoice(usage: Usage, for_the_cache):
+            return for_the_cache + cost(usage)
+    """,
     free_tier="""
         RATES = {"input": 0.0, "output": 0.0}
 
@@ -204,4 +218,22 @@ def test_usage_that_starts_empty(project):
         def report(saved, rates):
             total_cost = cost(deserialize_usage(saved) if saved else Usage(), rates)
             return total_cost * 100
+    """)
+
+
+def test_a_test_that_calls_a_function_leaves_its_finding_standing(project):
+    project.write(
+        "test_app.py",
+        """
+        from app import total
+
+        def test_total(client, allowance):
+            assert isinstance(spent := total(client, []) + allowance, int)
+            return spent + total(client, [])
+        """,
+    )
+    project.expect("""
+        def total(client, turns):
+            usage = client.messages.create(model="m", messages=turns).usage
+            return usage.input_tokens + usage.output_tokens  # expect: LU101
     """)

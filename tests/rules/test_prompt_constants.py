@@ -83,6 +83,24 @@ PROSE = "You review the invoices of a small bakery, and answer each question in 
         def ask(history):
             return send(" ".join(NOTES), history)
     """,
+    name_of_the_bot="""
+        class Settings:
+            bot_user_name: str = Field(default="helper")
+
+        settings = Settings()
+
+        def ask(manual, history):
+            return send(f"{manual} You are {settings.bot_user_name}. {datetime.now().year}", history)
+    """,
+    sent_from_a_thread="""
+        def ask(pool, history):
+            text = f"Be brief. {datetime.now()}"  # expect: LU301
+            return pool.submit(
+                send,
+                text,
+                history,
+            )
+    """,
     body_as_bytes="""
         def ask(history):
             block = {"text": f"It is {datetime.now()}", "cache_control": {"type": "ephemeral"}}  # expect: LU301

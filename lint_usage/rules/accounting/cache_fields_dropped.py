@@ -5,8 +5,8 @@ Exclusive input and output counts that are stored, returned, accumulated or expo
 neither carried along nor folded in. Also a copy or merge of your own usage class that skips its cache fields.
 
 It is low confidence when an inclusive count only loses its breakdown, when the counts only appear in a warning or a
-debug line, and when the program sets no breakpoint and they are only shown or belong to a request that is built on
-the spot. A script or notebook, with what it imports, is a program of its own.
+debug line, and when their request is seen to have no breakpoint. In a program that sets none, it is also low when they
+are only shown or their request is built on the spot. A script or notebook, with its imports, is a program of its own.
 
 ## Why it matters
 What is not recorded cannot be added up later. With caching on, most of the prompt is in the two dropped fields.
@@ -52,7 +52,7 @@ from lint_usage.analysis.values import label
 from lint_usage.finding import Confidence
 from lint_usage.providers.dialects import Role, guess_role
 from lint_usage.providers.sinks import DIAGNOSTICS
-from lint_usage.rules import describing, judging
+from lint_usage.rules import describing, exposure, judging
 from lint_usage.rules.problem import Problem, listed
 from lint_usage.rules.slots import neighbours
 from lint_usage.source.outline import Piece
@@ -105,7 +105,7 @@ def _dropped(
         return
     if Role.TOTAL in leaving and _is_only_in_totals(ev, reading):
         return  # The sum stands in for the provider's own total, which holds the cache.
-    reply, latent = describing.reply_of(source), not describing.is_cached(ev, source)
+    reply, latent = exposure.reply_of(source), not exposure.is_cached(ev, source)
     built_whole = reply is not None and reply.options is not None and not reply.options.rest
     is_diagnostic = only_logged and escape.site.code.partition("(")[0].endswith(DIAGNOSTICS)
     harmless = (
@@ -113,7 +113,7 @@ def _dropped(
         or is_diagnostic
         # The fault is where that dict is made.
         or (not attribution.by_origin and may_be_own_dict(source) and ev.traits.narrows_usage)
-        or (latent and only_logged)
+        or (latent and (only_logged or exposure.is_never_cached(ev, source)))
         or (not ev.sets_breakpoint and (only_logged or built_whole))
     )
     error = (

@@ -52,4 +52,4 @@ def check(ev: Evaluation) -> Iterator[Problem]:
             reason = f"{reduced.field} is already without them" if is_without else "they are already taken out"
             problem = count_problem(ev, one, message, f"drop the subtraction: {reason}", "")
             error = miscount(one.dialect, one.kinds, +one.kinds)
-            yield replace(problem, miscount=error, note=sample_note(error))
+            yield replace(problem, miscount=error, note=sample_note(error, latent=problem.latent))

@@ -42,7 +42,8 @@ from lint_usage.finding import Confidence
 from lint_usage.providers.apis import MODEL_WITHOUT_THINKING, THINKING_BUDGETS
 from lint_usage.providers.dialects import DETAILS_OBJECTS, SDK_WITH_THINKING, SDK_WITHOUT_THINKING, Role, guess_role
 from lint_usage.rules.accounting.cost_misprices_cache import is_money
-from lint_usage.rules.describing import count_problem, field_names, reply_of
+from lint_usage.rules.describing import count_problem, field_names
+from lint_usage.rules.exposure import reply_of
 from lint_usage.rules.judging import Judged, is_amended, is_tested_for_zero, is_zero, judged
 from lint_usage.rules.problem import Problem
 from lint_usage.rules.slots import final_slots, neighbours

@@ -39,7 +39,7 @@ from lint_usage.analysis.usage import event_of
 from lint_usage.finding import Confidence
 from lint_usage.providers.dialects import Role
 from lint_usage.providers.streams import DELTA, START
-from lint_usage.rules.describing import reply_of
+from lint_usage.rules.exposure import reply_of
 from lint_usage.rules.problem import Problem
 from lint_usage.rules.streaming.advice import OPTIONAL, RIGHT_MERGE, stream_trace
 
