@@ -123,7 +123,15 @@ def replaced(m: Machine, args: Arguments) -> Value | None:
 
 
 def copied(m: Machine, value: Value, deep: bool) -> Value:
+    twins: dict[Value, Value] = {}
+
     def copy(one: Value) -> Value:
+        if one not in twins:
+            twins[one] = UNKNOWN  # A list may turn out to be spread in itself.
+            twins[one] = twin_of(one)
+        return twins[one]
+
+    def twin_of(one: Value) -> Value:
         if isinstance(one, Items) and not one.pending:
             inner = (each(e, copy) if deep else e for e in one.elements)
             one.held_in = one.held_in or (one, "")

@@ -106,6 +106,7 @@ def _rank(draft: Draft) -> tuple[object, ...]:
         # A helper in another file serves other providers too.
         draft.anchor is None or draft.anchor[0] != finding.span.path,
         finding.span,
+        finding.latent,
         is_safe,
         finding.related,
         finding.message,

@@ -256,3 +256,17 @@ def test_marking_a_copy_of_turns_that_helpers_have_built(project, copying, expec
                 reply = client.messages.create(model="m", messages=with_marker(turns))
                 turns.append(turn("assistant", reply.content[0].text))
     """)
+
+
+def test_a_copy_of_a_history_that_is_made_from_itself(project):
+    project.expect("""
+        import copy
+
+        class Chat:
+            def trim(self):
+                self.turns = [*self.turns, {"role": "user", "content": "Go on."}]
+
+            def ask(self, client):
+                self.turns.append({"role": "user", "content": "More."})
+                return client.messages.create(model="m", messages=copy.deepcopy(self.turns))
+    """)
