@@ -6,7 +6,7 @@ whole tree.
 """
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property, wraps
 from typing import Any, Literal
@@ -92,8 +92,9 @@ class Piece:
 
     @cached_property
     def code_size(self) -> int:
-        """Its length without the triple-quoted strings, which cost next to nothing to evaluate."""
-        return self.end - self.start - self.outline.quoted_length(self.start, self.end)
+        """Its length without the triple-quoted strings in its body: a long prompt costs next to nothing to evaluate."""
+        body = self.body_start if self.kind == "def" else self.start
+        return self.end - self.start - self.outline.quoted_length(body, self.end)
 
     @cached_property
     def is_import(self) -> bool:
@@ -237,7 +238,7 @@ class Outline:
         return bisect_right(self._string_edges, offset) % 2 == 1
 
     def quoted_length(self, start: int, end: int) -> int:
-        edges = self._string_edges[bisect_left(self._string_edges, start) : bisect_right(self._string_edges, end)]
+        edges = self._string_edges[bisect_right(self._string_edges, start) : bisect_right(self._string_edges, end)]
         return sum(after - before for before, after in zip(edges[::2], edges[1::2], strict=False))
 
     def string_end(self, offset: int) -> int:

@@ -55,7 +55,7 @@ def check(ev: Evaluation) -> Iterator[Problem]:
             continue
         if (owner := _expects_whole(ev, one)) and not _is_made_up_for(ev, one):
             message = f"`{one.fact.key}` leaves out {kind_names(missing)}"
-            advice = f"add {field_names(one.dialect, missing)}: in {owner} this name means the whole prompt"
+            advice = f"add {field_names(one.dialect, missing)}: readers take it for the whole prompt, as in {owner}"
             yield count_problem(ev, one, message, advice, missing)
     for check in judged(ev, (fact for fact in ev.facts(Comparison) if fact.with_window)):
         if missing := check.missing_cache:

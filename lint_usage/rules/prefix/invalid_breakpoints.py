@@ -65,6 +65,7 @@ _REQUEST_KEYS = frozenset({"messages", "system", "params"})
 _NAMES_CACHING = re.compile("cach|breakpoint", re.IGNORECASE)
 _READS_MARKER = re.compile(r"""(?P<holder>\w+).*[."']cache_control(?:["'][\])])?""", re.DOTALL)
 _MARK_A_COPY = "mark a copy of the last message for each request, or remove the earlier markers first"
+_REJECTED = "the API rejects a request that has more"
 _EACH_INDEX = re.compile(r"range\(len\((\w+)\)\)|enumerate\((\w+)\)")
 _SPREADS_MARKER = re.compile(r"""\*\*[^,]*["']cache_control["']""")
 
@@ -93,12 +94,13 @@ def check(ev: Evaluation) -> Iterator[Problem]:
                 _MARK_A_COPY
                 if _sends(ev, loop)
                 else "mark only the last item: a breakpoint covers everything before it",
-                ((loop.site, "nothing limits this loop"),),
+                ((loop.site, "each turn of this loop adds one"),),
+                _REJECTED,
                 fault=loop.site,
             )
         elif _is_kept_in_history(ev, marker) and not ev.traits.removes_breakpoint:
             message = f"each call adds a breakpoint to the history, and a request may have only {MAX_BREAKPOINTS}"
-            yield Problem(marker.site, Confidence.MEDIUM, message, _MARK_A_COPY)
+            yield Problem(marker.site, Confidence.MEDIUM, message, _MARK_A_COPY, note=_REJECTED)
 
 
 def _set_together(ev: Evaluation, marks: list[Breakpoint]) -> list[Breakpoint]:
