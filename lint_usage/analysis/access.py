@@ -9,7 +9,7 @@ from lint_usage.analysis.counts import Count
 from lint_usage.analysis.facts import Marker, Slot, Unmark
 from lint_usage.analysis.joins import count_in, each, join, present
 from lint_usage.analysis.machine import Machine
-from lint_usage.analysis.names import external, module_member
+from lint_usage.analysis.names import constant, external, module_member
 from lint_usage.analysis.sequences import any_element, element_at, loop_notes, unknown_item
 from lint_usage.analysis.values import (
     ABSENT,
@@ -38,6 +38,7 @@ from lint_usage.analysis.values import (
 )
 from lint_usage.providers import caching
 from lint_usage.providers.dialects import DETAILS_OBJECTS, ROLES, USAGE_PLACES
+from lint_usage.providers.sinks import SESSION_STATE
 from lint_usage.providers.streams import DELTA
 from lint_usage.source.parsing import Site
 
@@ -66,6 +67,8 @@ def _member(m: Machine, owner: Value, name: str, site: Site, how: str) -> Value:
         others += [owner.fields[ANY_KEY], MISSING] if ANY_KEY in owner.fields else []
         return present(found, join(others) if others else MISSING)
     if isinstance(owner, Module):
+        if count := count_in(m.scope_of(owner.path).fields.get(name, MISSING)):
+            return count
         return present(module_member(m, owner, name), external(name, site))
     if isinstance(owner, Class):
         unknown = Object(name, Object(owner.piece.name), site)
@@ -123,6 +126,8 @@ def _unstored_member(m: Machine, owner: Object, name: str, site: Site, how: str)
     if found and name in found[1].has | found[1].lacks:
         return Const("stop") if name in found[1].has else ABSENT
     if owner.qualified:
+        if m.counting and (owner.qualified, name) == SESSION_STATE:
+            return known(m.memo.setdefault(SESSION_STATE, Object(name, site=site)))
         return external(f"{owner.qualified}.{name}", site)
     if name == "__dict__":
         owner.dumped |= usage.is_usage(owner)
@@ -239,7 +244,11 @@ def _object_item(m: Machine, owner: Object, index: int | None, site: Site) -> Va
 
 def store(m: Machine, owner: Value, key: str, value: Value, site: Site, whole: Site | None = None) -> None:
     """`owner.key = value` or `owner[key] = value`. `site` is the value's, and `whole` the statement's."""
-    for one in options(owner):
+    is_count = m.counting and count_in(value)
+    for one in options(constant(m, owner) if is_count and key.isupper() else owner):
+        if isinstance(one, Module) and is_count:
+            m.write(m.scope_of(one.path), key, value)
+            usage.escape(m, site, "kept", value)
         if not isinstance(one, (Record, Object)):
             continue
         if m.streamed and key != ANY_KEY:

@@ -116,7 +116,9 @@ class Machine:
         self.frame = Frame(root, self.module_scope(root))
 
     def module_scope(self, piece: Piece) -> Scope:
-        path = piece.file.path
+        return self.scope_of(piece.file.path)
+
+    def scope_of(self, path: str) -> Scope:
         if path not in self.modules:
             scope = self.modules[path] = Scope(None)
             scope.born = 0

@@ -1,5 +1,6 @@
 """Code that a root never calls, but that works on the counts that it stores or stores the counts that it reads."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -18,6 +19,7 @@ from lint_usage.source.parsing import Site
 from lint_usage.source.traits import Traits
 
 _ARITHMETIC = re.compile(r"[\w)\]]\s*[-+*/]\s*[\w(]|sum\(|(?:cost|price)\w*\((?!self[,)])")
+_STAND_IN = re.compile(r"(?i)fake|mock|stub|demo|dummy|offline|scripted")
 _MAX_CONSTRUCTOR_SITES = 4
 
 
@@ -94,8 +96,7 @@ def stored_instances(traits: Traits, m: Machine, cls: Piece) -> list[Object] | N
     if (stored_instances, cls) not in m.memo:
         m.memo[stored_instances, cls] = None
         makers = [piece for piece in m.project.users.constructing(cls) if piece.kind == "def"]
-        # The counts in tests are made up.
-        makers = [piece for piece in makers if not traits.is_test(piece.file.path)]
+        makers = [piece for piece in makers if not _makes_up_counts(traits, piece)]
         if len(makers) <= _MAX_CONSTRUCTOR_SITES and m.root not in makers:
             made = [one for one in _made_by(m, cls, makers) if not _is_empty(one)]
             if made and all(map(partial(_is_exclusive, m, traits), made)):
@@ -122,6 +123,12 @@ def _is_empty(instance: Object) -> bool:
     """It is made with no counts, as for an error, and none are seen to be put in it later."""
     counts = (value for name, value in instance.entries() if name in ROLES)
     return not (instance.arguments or instance.rest or instance.held_in) and all(map(is_blank, counts))
+
+
+def _makes_up_counts(traits: Traits, maker: Piece) -> bool:
+    """A test does, and so does a stand-in for a provider."""
+    path = maker.file.path
+    return traits.is_test(path) or bool(_STAND_IN.search(f"{os.path.basename(path)} {maker.qualified_name}"))
 
 
 def _is_exclusive(m: Machine, traits: Traits, instance: Object) -> bool:

@@ -67,6 +67,8 @@ DIAGNOSTICS = ("debug", "warning", "warn", "error", "exception")
 LOGGING = frozenset({"print", "pprint", "echo", "info", "log", *DIAGNOSTICS})
 #: Modules whose functions only show what they are given.
 SCREENS = ("streamlit", "streamlit.sidebar", "IPython.display")
+#: Where a Streamlit application keeps its totals.
+SESSION_STATE = ("streamlit", "session_state")
 #: The name of a function that records usage.
 RECORDER = lazy_pattern(
     r"(record|track|log|note|report|emit|save|send|store|collect|capture|write|add|update)\w*usage", re.I

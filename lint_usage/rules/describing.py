@@ -114,7 +114,7 @@ def _advice_at_adapter(one: Judged[Any], wrong: str) -> str:
     if doubled := [kind for kind in wrong if one.kinds[kind] > 1]:
         return f"subtract {field_names(one.dialect, doubled)} here: the sum adds them again, as other providers need"
     if negative := [kind for kind in "RW" if one.kinds[kind] < 0]:
-        return f"add {field_names(one.dialect, negative)} to this count: they are subtracted later, as other providers need"
+        return f"add {field_names(one.dialect, negative)} to this count: they are subtracted later, as others need"
     return f"add {field_names(one.dialect, wrong)} to this count, or keep them in new fields and add those in the sum"
 
 

@@ -110,3 +110,56 @@ def test_a_field_is_unknown_where_its_stores_disagree(project):
         def total(spent: Spent):
             return spent.input_tokens + spent.output_tokens
     """)
+
+
+def test_totals_that_are_kept_in_another_module(project):
+    project.write("state.py", "SENT = 0\nSAID = 0\nINPUT_PRICE = 0.000001\nOUTPUT_PRICE = 0.000005\n")
+    project.expect("""
+        import state
+
+        def ask(client, turns):
+            usage = client.messages.create(model="m", messages=turns).usage
+            state.SENT += usage.input_tokens
+            state.SAID += usage.output_tokens
+            return state.SENT * state.INPUT_PRICE + state.SAID * state.OUTPUT_PRICE  # expect: LU104
+    """)
+
+
+def test_counts_that_are_kept_in_a_streamlit_session(project):
+    project.expect("""
+        import streamlit as st
+
+        if st.button("Ask"):
+            usage = client.messages.create(model="m", messages=[]).usage
+            st.session_state["counts"] = {"sent": usage.input_tokens, "said": usage.output_tokens}
+        if "counts" in st.session_state:
+            counts = st.session_state["counts"]
+            st.metric("Tokens", counts["sent"] + counts["said"])  # expect: LU101
+    """)
+
+
+def test_a_stand_in_for_the_provider_does_not_blur_what_a_record_holds(project):
+    project.write(
+        "replies.py",
+        """
+        from dataclasses import dataclass
+
+        @dataclass
+        class Reply:
+            input_tokens: int
+            output_tokens: int
+
+        def from_claude(client, turns):
+            usage = client.messages.create(model="m", messages=turns).usage
+            return Reply(usage.input_tokens, usage.output_tokens)
+
+        def fake_reply(text):
+            return Reply(len(text) // 4, 10)
+        """,
+    )
+    project.expect("""
+        from replies import Reply
+
+        def cost(reply: Reply, rates):
+            return reply.input_tokens * rates.input_price + reply.output_tokens * rates.output_price  # expect: LU104
+    """)
