@@ -1,7 +1,7 @@
 """Reads and stores members. An attribute, a key, `.get` and `getattr` all come to the same here."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 
 from lint_usage.analysis import classes, usage
 from lint_usage.analysis.changes import Changing, member_of_clock, transformed
@@ -10,6 +10,7 @@ from lint_usage.analysis.facts import Marker, Slot, Unmark
 from lint_usage.analysis.joins import count_in, each, join, present
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import constant, external, module_member
+from lint_usage.analysis.prompt_names import names_system_prompt
 from lint_usage.analysis.sequences import any_element, element_at, loop_notes, unknown_item
 from lint_usage.analysis.values import (
     ABSENT,
@@ -34,7 +35,6 @@ from lint_usage.analysis.values import (
     known,
     label,
     options,
-    reachable,
 )
 from lint_usage.providers import caching
 from lint_usage.providers.dialects import DETAILS_OBJECTS, ROLES, USAGE_PLACES
@@ -322,19 +322,6 @@ def _where_chosen(m: Machine, key: str, count: Count, site: Site) -> Site:
             break
         site = next((place for value, place in frame.given if count_in(value) is count), site)
     return site
-
-
-@cache
-def names_system_prompt(name: str) -> bool:
-    return bool(caching.SYSTEM_NAME.search(name)) and not caching.NOT_PROMPT_TEXT.search(name)
-
-
-def is_system_constant(name: str, value: Value) -> bool:
-    """`REVIEW_SYSTEM` shows what it is only together with its text."""
-    if "SYSTEM" not in name or not caching.BRIEF_SYSTEM_NAME.fullmatch(name):
-        return names_system_prompt(name)
-    words = (label(one).count(" ") for one in reachable(value, limit=20) if isinstance(one, Const))
-    return sum(words) >= caching.PROSE_WORDS
 
 
 def is_marker(m: Machine, value: Value) -> bool:

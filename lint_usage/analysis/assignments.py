@@ -8,6 +8,7 @@ from lint_usage.analysis.changes import text
 from lint_usage.analysis.joins import count_in, present
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import bind, constant, lookup
+from lint_usage.analysis.prompt_names import is_system_constant
 from lint_usage.analysis.sequences import as_list, extend, walked
 from lint_usage.analysis.values import (
     ANY_KEY,
@@ -99,7 +100,7 @@ def _assign_name(m: Machine, name: str, value: Value, site: Site, whole: Site | 
             made.target = made.target or name
     if m.frame.name and not scope.outer:
         usage.escape(m, site, "kept", value)
-    elif not m.frame.name and not m.muted and access.is_system_constant(name, value):
+    elif not m.frame.name and not m.muted and is_system_constant(name, value):
         m.candidates.append(("system", value, site))
     elif name == "description" and not m.frame.name and not m.muted and _is_tool(m.frame.piece.owner):
         m.candidates.append(("tools", value, site))

@@ -2,7 +2,7 @@
 
 import libcst as cst
 
-from lint_usage.analysis import access, classes, following, functions, library, methods, requests, usage
+from lint_usage.analysis import access, classes, following, functions, guessing, library, methods, requests, usage
 from lint_usage.analysis.arguments import Arguments, Partial, evaluate_arguments, put_keywords
 from lint_usage.analysis.assignments import key_of
 from lint_usage.analysis.changes import is_changing
@@ -24,7 +24,7 @@ from lint_usage.analysis.values import (
     known,
     label,
 )
-from lint_usage.providers import apis, caching, sinks
+from lint_usage.providers import caching, sinks
 from lint_usage.providers.changing import clock_type
 from lint_usage.providers.dialects import ROLES
 from lint_usage.source.outline import Piece
@@ -260,18 +260,8 @@ def _call_unknown(m: Machine, callee: Object, args: Arguments) -> Value:
         return call_value(m, args.at(1), args.without_first().without_first())
     if callee.name in ("map", "imap") and isinstance(constant(m, first), Function):
         return library.call_library(m, "map", args) or UNKNOWN
-    if (
-        callee.parent
-        and not callee.qualified
-        and following.carries_counts(m, args)
-        and (found := _only_method(m, callee.name))
-    ):
-        callee.parent.cls = callee.parent.cls or Class(found.owner or found)
-        return _call_function(m, Function(found, receiver=callee.parent), args)
-    candidates = m.via.pieces if callee.name in m.via_names and _is_on_adapter(callee) else m.via.counts
-    wanted = [piece for piece in candidates if piece.name == callee.name and piece.owner]
-    if wanted and callee.parent and not callee.qualified and not callee.parent.cls:
-        return _call_guessed(m, sorted(wanted, key=lambda piece: piece.key), callee.parent, args)
+    if meant := guessing.methods_meant(m, callee, args):
+        return join([_call_function(m, method, args) for method in meant])
     requests.note_prompts(m, callee.name, args, in_project=False)
     requests.note_tools(m, callee, args)
     if callee.name.lstrip("_")[:1].isupper():
@@ -288,23 +278,6 @@ def _call_unknown(m: Machine, callee: Object, args: Arguments) -> Value:
     if callee.parent and callee.parent.item_cls:
         result.item_cls = callee.parent.item_cls
     return m.defer(result, lambda: _call_when_known(m, callee, result, args)) if callee.parent else result
-
-
-def _call_guessed(m: Machine, wanted: list[Piece], owner: Object, args: Arguments) -> Value:
-    """An object of unknown class is asked for the very method whose callers are being evaluated."""
-    m.chose_adapter = True
-    results = []
-    for method in wanted:
-        receiver = owner if len(wanted) == 1 else Object(owner.name, owner.parent, owner.site)
-        receiver.cls, receiver.is_guessed = Class(method.owner or method), True
-        results.append(_call_function(m, Function(method, receiver=receiver), args))
-    return join(results)
-
-
-def _is_on_adapter(callee: Object) -> bool:
-    """Its object is named for a model or its provider, and does not come from a library."""
-    is_own = callee.parent is not None and not any(link.qualified or link.foreign for link in callee.lineage())
-    return is_own and any(map(apis.ADAPTER.search, callee.steps()[-3:-1]))
 
 
 def _is_on_sdk(callee: Object) -> bool:
@@ -348,9 +321,3 @@ def _note_slots(m: Machine, callee: Object, args: Arguments) -> None:
 def _is_for_input_tokens(attributes: Value) -> bool:
     entries = attributes.entries() if isinstance(attributes, Record) else ()
     return any(key.endswith(sinks.TOKEN_TYPE_KEYS) and label(value).lower() == "input" for key, value in entries)
-
-
-def _only_method(m: Machine, name: str) -> Piece | None:
-    """What a call on an object of unknown class must mean, if only one class nearby has such a method."""
-    is_common = methods.is_modelled(name) or name in sinks.LOGGING
-    return None if is_common else m.project.users.only_method(m.frame.piece.outline, name)

@@ -7,11 +7,12 @@ from functools import partial
 
 import libcst as cst
 
-from lint_usage.analysis import access, classes
+from lint_usage.analysis import classes
 from lint_usage.analysis.annotations import holds_no_dict
 from lint_usage.analysis.changes import Cause, Changing, clock, is_changing, method_result, transformed
 from lint_usage.analysis.facts import Block, Change
 from lint_usage.analysis.machine import Machine
+from lint_usage.analysis.prompt_names import names_system_prompt
 from lint_usage.analysis.sequences import disorder, order_notes
 from lint_usage.analysis.values import (
     ANY_KEY,
@@ -156,7 +157,7 @@ class _Reader:
 
     def _read_object(self, value: Object, path: _Path) -> None:
         # What is named as a system prompt is judged as one, unless it is seen to land elsewhere.
-        wanted = self.thorough or access.names_system_prompt(label(value))
+        wanted = self.thorough or names_system_prompt(label(value))
         forced = self.m.force(value) if wanted and not value.built else known(value)
         if forced is not value:
             self._push((forced,), path)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import libcst as cst
 
 from lint_usage.analysis import usage
-from lint_usage.analysis.access import names_system_prompt
 from lint_usage.analysis.annotations import annotated
 from lint_usage.analysis.arguments import Arguments, keyword, keyword_record
 from lint_usage.analysis.changes import is_changing
@@ -14,6 +13,7 @@ from lint_usage.analysis.frames import Exits, Frame, Scope
 from lint_usage.analysis.handlers import run_handler
 from lint_usage.analysis.joins import join, present
 from lint_usage.analysis.machine import Machine
+from lint_usage.analysis.prompt_names import names_system_prompt
 from lint_usage.analysis.sequences import any_element
 from lint_usage.analysis.values import (
     MISSING,

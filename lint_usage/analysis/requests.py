@@ -11,6 +11,7 @@ from lint_usage.analysis.joins import present
 from lint_usage.analysis.layout import Layout, Layouts, breakpoint_of, in_sequence, is_cache_point, role_of, settled
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import constant
+from lint_usage.analysis.prompt_names import names_system_prompt
 from lint_usage.analysis.sequences import elements
 from lint_usage.analysis.values import (
     MISSING,
@@ -183,7 +184,7 @@ def note_prompts(m: Machine, callee: str, args: Arguments, in_project: bool = Tr
         if (key == "system" and (is_agent or in_project or len(args.values) > 1))
         or (is_agent and callee.islower() and key in caching.AGENT_FUNCTION_KEYWORDS)
         or (is_agent and key in caching.AGENT_KEYWORDS)
-        or ("sys" in key and access.names_system_prompt(key))
+        or ("sys" in key and names_system_prompt(key))
     ]
     clocks = [key for key in caching.CLOCK_SWITCHES if _is_on(m, args.keywords.get(key, MISSING))]
     takes_tools = "tools" in args.keywords and (is_agent or not in_project)
@@ -243,7 +244,7 @@ def _unsent(m: Machine, kind: str, value: Value, site: Site) -> tuple[str, int] 
         return ("tools", 0) if "Tool" in value.type_name or _is_like_a_tool(value) else None
     if kind == "list":
         key = value.held_in[1] if value.held_in else None
-        if key and access.names_system_prompt(key):
+        if key and names_system_prompt(key):
             return "system", 1
         is_part = key in ("", "content", "system", "tools", "messages")
         marked = (_is_message(m, one) for one in reachable(value, limit=30) if one is not value)

@@ -7,11 +7,11 @@ from functools import partial
 import libcst as cst
 
 from lint_usage.analysis import library
-from lint_usage.analysis.access import is_system_constant
 from lint_usage.analysis.arguments import Arguments
 from lint_usage.analysis.changes import Changing, method_result, text
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import constant
+from lint_usage.analysis.prompt_names import is_system_constant
 from lint_usage.analysis.sequences import in_fixed_order
 from lint_usage.analysis.values import ANY_KEY, Const, Items, Object, Record, Value, known, label, reachable
 from lint_usage.source.parsing import Site
