@@ -5,6 +5,7 @@ import re
 from lint_usage.analysis import usage
 from lint_usage.analysis.arguments import Arguments, keyword
 from lint_usage.analysis.changes import Cause, Changing, clock, method_result, text
+from lint_usage.analysis.containers import copied
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.names import constant
 from lint_usage.analysis.sequences import (
@@ -38,7 +39,7 @@ _SORTS_FOLDERS = re.compile(r"(?:dir|folder)\w*(?:\.sort\(|\[:\] = sorted\()")
 def decode_json(m: Machine, args: Arguments) -> Value:
     source = known(args.at(0))
     if isinstance(source, Object) and source.payload:
-        return source.payload
+        return copied(m, source.payload, deep=True)
     decoded = Object("loads", source if isinstance(source, Object) else None, args.site)
     decoded.arguments = (source,)
     usage.note_decoded(m, decoded)

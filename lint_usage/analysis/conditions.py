@@ -155,8 +155,10 @@ def _note_comparison(m: Machine, value: Value, other: Value, other_node: cst.CST
 
 
 def _is_tier(m: Machine, count: Count, limit: Value) -> bool:
-    """With the output in it, a count is being held to a budget."""
-    return number(constant(m, limit)) == LONG_CONTEXT and all(one.role is not Role.OUTPUT for one in count.readings())
+    """A running total, or a count with the output in it, is being held to a budget."""
+    roles = {one.role for one in count.readings()}
+    is_budget = Role.OUTPUT in roles or (bool(count.sums) and len(roles) == 1)
+    return number(constant(m, limit)) == LONG_CONTEXT and not is_budget
 
 
 def equals(m: Machine, left: Value, right: Value) -> Condition:

@@ -146,7 +146,9 @@ def copied(m: Machine, value: Value, deep: bool) -> Value:
             twin.sites, twin.rest, twin.type_name = dict(one.sites), one.rest, one.type_name
             return twin
         if isinstance(one, Object) and not (usage.is_usage(one) or usage.event_of(one) or one.built):
-            return m.lazy(one.name, partial(later, one), one.parent, one.site)
+            stand_in = m.lazy(one.name, partial(later, one), one.parent, one.site)
+            stand_in.is_copy = deep
+            return stand_in
         return one
 
     def later(original: Object) -> Value:

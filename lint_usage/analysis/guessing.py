@@ -5,6 +5,7 @@ from lint_usage.analysis.arguments import Arguments
 from lint_usage.analysis.machine import Machine
 from lint_usage.analysis.values import Class, Function, Object
 from lint_usage.providers import apis, sinks
+from lint_usage.source.leads import parameters_of
 from lint_usage.source.outline import Piece
 
 
@@ -19,8 +20,8 @@ def methods_meant(m: Machine, callee: Object, args: Arguments) -> list[Function]
     if owner.cls or callee.name not in m.via_names:
         return []
     # It is asked for the very method whose callers are being evaluated.
-    pieces = m.via.pieces if _is_on_adapter(callee) else m.via.counts
-    wanted = sorted((one for one in pieces if one.name == callee.name and one.owner), key=lambda one: one.key)
+    named = sorted((one for one in m.via.pieces if one.name == callee.name and one.owner), key=lambda one: one.key)
+    wanted = [one for one in named if one in m.via.counts or (_is_on_adapter(callee) and _fits(m, one, args))]
     m.chose_adapter |= bool(wanted)
     return [_on(owner if len(wanted) == 1 else Object(owner.name, owner.parent, owner.site), one) for one in wanted]
 
@@ -33,7 +34,18 @@ def _on(receiver: Object, method: Piece) -> Function:
 def _only_method(m: Machine, name: str) -> Piece | None:
     """Only one class nearby has such a method."""
     is_common = methods.is_modelled(name) or name in sinks.LOGGING
-    return None if is_common else m.project.users.only_method(m.frame.piece.outline, name)
+    found = [] if is_common else m.project.users.methods_near(m.frame.piece.outline, name)
+    return found[0] if len(found) == 1 else None
+
+
+def _fits(m: Machine, method: Piece, args: Arguments) -> bool:
+    """Each method of this name nearby would take the arguments for the same thing."""
+
+    def taking(one: Piece) -> list[str]:
+        return list(reversed(parameters_of(one)))[1 : 1 + len(args.positional)]
+
+    namesakes = m.project.users.methods_near(m.frame.piece.outline, method.name)
+    return all(taking(one) == taking(method) for one in namesakes if one is not m.frame.piece)
 
 
 def _is_on_adapter(callee: Object) -> bool:

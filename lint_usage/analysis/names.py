@@ -17,7 +17,9 @@ from lint_usage.source.outline import Outline, Piece, remembered, word_offsets
 from lint_usage.source.parsing import Site, tree_of
 from lint_usage.source.setters import setters
 
-_BINDS = re.compile(r"\s*(?::[^=\n]+|(?:\s*,\s*\w+)+\s*|\[[^\n=]*\]\s*)?[+|]?=(?!=)|\.(?:append|extend|update|add)\(")
+_BINDS = re.compile(
+    r"\s*(?::[^=\n]+|(?:\s*,\s*\w+)+\s*|\[[^\n=]*\]\s*)?[+|]?=(?!=)|\.(?:append|extend|update|add|sort)\("
+)
 _IMPORT = re.compile(r"^[ \t\f]*(?:lazy +)?(?:from[\w.\s\\]+?)?\bimport\b", re.MULTILINE)
 _STAR_IMPORT = re.compile(r"from [\w.]+ import \*")
 _DISPLAY = re.compile(r"(_*[A-Z][A-Z0-9_]*)(?::[^=]+)? = [\[{]\n")

@@ -233,6 +233,8 @@ class Object(Mutable):
     built = False
     #: Its class is only a guess from the name of a method. It may be any of several with that method.
     is_guessed = False
+    #: It is a deep copy of the value whose name it has.
+    is_copy = False
     #: For a call's result, what went in.
     arguments: tuple[Value, ...] = ()
     #: For JSON text, what was encoded.

@@ -51,7 +51,7 @@ class Users:
         self.anywhere = cache(self._anywhere)
         self.constructing = cache(self._constructing)
         self.overrides = cache(self._overrides)
-        self.only_method = cache(self._only_method)
+        self.methods_near = cache(self._methods_near)
 
     def _first(self, piece: Piece, name: str) -> list[Piece]:
         return list(islice(self._search(piece, name, self._reaching(piece, name)), _FIRST_USERS))
@@ -95,12 +95,11 @@ class Users:
         overriding = (one.definitions[method.name] for one in subclasses if method.name in one.definitions)
         return list(islice(overriding, _MAX_OVERRIDES))
 
-    def _only_method(self, here: Outline, name: str) -> Piece | None:
-        """The one method of this name in a file and those that it imports."""
+    def _methods_near(self, here: Outline, name: str) -> list[Piece]:
+        """The methods of this name in a file and those that it imports."""
         outlines = (here, *self._project.imports_defining(here.file.path, name))
         classes = (piece for outline in outlines for piece in outline.definitions.values() if name in piece.text)
-        found = {one for cls in classes if (one := cls.definitions.get(name)) and one.kind == "def"}
-        return found.pop() if len(found) == 1 else None
+        return list({one: None for cls in classes if (one := cls.definitions.get(name)) and one.kind == "def"})
 
     def _search(self, piece: Piece, name: str, outlines: Iterator[Outline | None]) -> Iterator[Piece]:
         seen = {piece}

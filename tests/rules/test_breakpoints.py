@@ -236,11 +236,12 @@ def test_a_marker_that_each_call_leaves_in_the_history(project, body):
 @each(
     "copying, expectation",
     deep=("copy.deepcopy(turns)", ""),
+    through_json=("json.loads(json.dumps(turns))", ""),
     shallow=("list(turns)", "# expect: LU306"),
 )
 def test_marking_a_copy_of_turns_that_helpers_have_built(project, copying, expectation):
     project.expect(f"""
-        import copy
+        import copy, json
 
         def turn(role, text):
             return {{"role": role, "content": [{{"type": "text", "text": text}}]}}
@@ -268,5 +269,7 @@ def test_a_copy_of_a_history_that_is_made_from_itself(project):
 
             def ask(self, client):
                 self.turns.append({"role": "user", "content": "More."})
-                return client.messages.create(model="m", messages=copy.deepcopy(self.turns))
+                marked = copy.deepcopy(self.turns)
+                marked[-1]["cache_control"] = {"type": "ephemeral"}
+                return client.messages.create(model="m", messages=marked)
     """)

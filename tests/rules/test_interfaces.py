@@ -47,6 +47,13 @@ CLOCK = "from datetime import datetime\n"
         def pick_up(phone, question):
             return phone.answer(f"Called at {datetime.now()}", question)
     """,
+    class_that_takes_other_things="""
+        class Queue:
+            def answer(self, ticket, result): ...
+
+        def close(client, result):
+            return client.answer(f"Closed at {datetime.now()}", result)
+    """,
     client_of_a_library="""
         import telephony
 

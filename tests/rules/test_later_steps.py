@@ -169,6 +169,16 @@ def test_one_reading_of_the_clock_that_is_handed_to_two_prompts(project):
             cached = (usage.cache_read_input_tokens or 0) + (usage.cache_creation_input_tokens or 0)
             return "long" if usage.input_tokens + cached > 200_000 else "standard"
     """,
+    quota_of_the_same_size="""
+        def spend(account, usage: Usage):
+            account.sent += usage.input_tokens
+            return account.sent > 200_000
+    """,
+    uncached_part_by_name="""
+        def is_cache_broken(usage: Usage):
+            uncached = usage.input_tokens
+            return uncached > 200_000
+    """,
     either_of_two_optional_results="""
         def last_usage(client, request):
             found = None

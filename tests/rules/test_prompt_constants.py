@@ -74,6 +74,13 @@ PROSE = "You review the invoices of a small bakery, and answer each question in 
         def ask(history):
             return send(" ".join(GUIDES.values()), history)
     """,
+    sorted_in_place="""
+        GUIDES = [path.stem for path in Path("guides").iterdir()]
+        GUIDES.sort()
+
+        def ask(history):
+            return send(" ".join(GUIDES), history)
+    """,
     notes_that_are_kept="""
         NOTES = []
 

@@ -58,7 +58,7 @@ def check(ev: Evaluation) -> Iterator[Problem]:
             advice = f"add {field_names(one.dialect, missing)}: readers take it for the whole prompt, as in {owner}"
             yield count_problem(ev, one, message, advice, missing)
     for check in judged(ev, (fact for fact in ev.facts(Comparison) if fact.with_window)):
-        if missing := check.missing_cache:
+        if (missing := check.missing_cache) and not sinks.WITHOUT_CACHE.search(check.fact.site.code):
             advice = f"add {field_names(check.dialect, missing)}: cached tokens fill the window too"
             yield count_problem(ev, check, f"context-window check leaves out {kind_names(missing)}", advice, missing)
 

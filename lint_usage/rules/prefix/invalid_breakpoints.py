@@ -180,11 +180,8 @@ def _is_kept_in_history(ev: Evaluation, marker: Marker) -> bool:
     bodies = (one.reply.options for one in ev.facts(Request) if one.reply and one.reply.options)
     for history in (known(body.fields.get("messages", UNKNOWN)) for body in bodies):
         first = history.elements[0] if isinstance(history, Items) and history.elements else None
-        if (
-            isinstance(first, Spread)
-            and isinstance(first.inner, Object)
-            and label(first.inner.parent or UNKNOWN) == "self"
-        ):
+        earlier = first.inner if isinstance(first, Spread) else None
+        if isinstance(earlier, Object) and not earlier.is_copy and label(earlier.parent or UNKNOWN) == "self":
             return marker.owner in reachable(history, limit=60)
     return False
 
