@@ -131,7 +131,8 @@ def test_a_compatible_server_may_have_fields_of_its_own(project):
     """)
 
 
-def test_a_recorder_in_another_file_may_have_its_own_guard(project):
+@each("work", itself="record_usage", in_a_helper="_write")
+def test_a_recorder_in_another_file_may_have_its_own_guard(project, work):
     app = """
         from store import Tracker
 
@@ -144,9 +145,12 @@ def test_a_recorder_in_another_file_may_have_its_own_guard(project):
                 raise
             return result
     """
-    store = """
+    store = f"""
         class Tracker:
             def record_usage(self, ok):
+                self._write(ok)
+
+            def {work}(self, ok):
                 try:
                     self.table.put(ok)
                 except Exception:

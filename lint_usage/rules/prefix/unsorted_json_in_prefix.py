@@ -54,8 +54,9 @@ def check(ev: Evaluation) -> Iterator[Problem]:
         matters = matters and not _is_history(landing)
         option = "option=orjson.OPT_SORT_KEYS" if value.site.code.startswith("orjson") else "sort_keys=True"
         often = "whenever its keys come in another order"
+        advice = f"pass {option}" if value.varies else f"pass {option}: nothing in sight fixes the order of this data"
         yield prefix_problem(
-            landing, "JSON with unsorted keys", often, f"pass {option}", Confidence.HIGH if matters else Confidence.LOW
+            landing, "JSON with unsorted keys", often, advice, Confidence.HIGH if matters else Confidence.LOW
         )
 
 
