@@ -214,11 +214,8 @@ def _instance(m: Machine, callee: Object, args: Arguments) -> Object:
     instance = _result(m, callee, args)
     instance.built, instance.type_name = True, callee.qualified or callee.name
     instance.arguments = tuple(args.positional)
-    if (
-        len(args.positional) == 2
-        and callee.name.endswith("Message")
-        and label(args.at(0)).lower() in caching.MESSAGE_ROLES
-    ):
+    is_message = len(args.positional) == 2 and callee.name.endswith("Message")
+    if is_message and label(args.at(0)).lower() in caching.MESSAGE_ROLES:
         instance.fields.update(role=args.at(0), content=args.at(1))
         instance.sites["content"] = args.sites.get(1, args.site)
     if not m.muted:

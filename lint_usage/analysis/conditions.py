@@ -145,9 +145,8 @@ def _ordered(left: Value, right: Value, symbol: cst.BaseCompOp) -> Condition:
 def _note_comparison(m: Machine, value: Value, other: Value, other_node: cst.CSTNode, node: cst.CSTNode) -> None:
     if not (count := count_in(value)):
         return
-    with_window = not (m.muted or count_in(other)) and (
-        is_window(other, m.site(other_node)) or _is_tier(m, count, other)
-    )
+    may_be_limit = not (m.muted or count_in(other))
+    with_window = may_be_limit and (is_window(other, m.site(other_node)) or _is_tier(m, count, other))
     m.emit(Comparison(count, other, m.site(node), m.claims, with_window))
     if (total := count_in(other)) and any(reading.role is Role.TOTAL for reading in total.readings()):
         for formula in count.formulas:

@@ -32,6 +32,7 @@ from lint_usage.analysis.values import (
     known,
     label,
 )
+from lint_usage.providers.triggers import Topic
 
 
 def as_list(m: Machine, args: Arguments) -> Value:
@@ -152,7 +153,8 @@ def copied(m: Machine, value: Value, deep: bool) -> Value:
         return one
 
     def later(original: Object) -> Value:
-        if not deep:
+        # Only a marker needs the two kept apart. Otherwise the copy has the original's type and origin.
+        if not (deep and m.screen.topics(m.frame.piece) & Topic.MARKERS):
             return original
         return UNKNOWN if (found := m.force(original)) is original else each(found, copy)
 

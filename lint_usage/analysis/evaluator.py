@@ -58,12 +58,10 @@ class Evaluation:
         return self.traits.sets_breakpoint(self.root.file.path)
 
     def has_own_guard(self, caller: Piece, name: str) -> bool:
-        """Whether a function of this name near the caller, or a helper that it calls, catches its own exceptions."""
+        """Whether a function of this name, in the caller's file or one that it imports, catches its own exceptions."""
         outlines = (caller.outline, *self.project.imports_defining(caller.file.path, name))
-        named = [piece for outline in outlines for piece in outline.leaves() if piece.name == name]
-        beside = ((piece, one) for piece in named for one in piece.outline.leaves() if one.name)
-        helpers = [one for piece, one in beside if f"{one.name}(" in piece.text]
-        return any(piece.search(_CATCH_ALL) and not piece.search(_RAISE) for piece in (*named, *helpers))
+        named = (piece for outline in outlines for piece in outline.leaves() if piece.name == name)
+        return any(piece.search(_CATCH_ALL) and not piece.search(_RAISE) for piece in named)
 
     def _attribute(self, source: Source) -> list[Attribution]:
         return attribute(self._machine, self.traits, source)

@@ -10,7 +10,7 @@ from lint_usage.source.outline import Piece
 
 
 def methods_meant(m: Machine, callee: Object, args: Arguments) -> list[Function]:
-    """Their object takes on their class."""
+    """From here on the object counts as an instance of the method's class."""
     owner = callee.parent
     if not owner or callee.qualified:
         return []
@@ -42,7 +42,7 @@ def _fits(m: Machine, method: Piece, args: Arguments) -> bool:
     """Each method of this name nearby would take the arguments for the same thing."""
 
     def taking(one: Piece) -> list[str]:
-        return list(reversed(parameters_of(one)))[1 : 1 + len(args.positional)]
+        return list(parameters_of(one))[1 : 1 + len(args.positional)]
 
     namesakes = m.project.users.methods_near(m.frame.piece.outline, method.name)
     return all(taking(one) == taking(method) for one in namesakes if one is not m.frame.piece)

@@ -32,7 +32,8 @@ class Leads(NamedTuple):
 def parameters_of(piece: Piece) -> dict[str, str]:
     """Each with the text from its annotation to the end of that line."""
     found = _PARAMETER.findall(piece.outline.text, piece.head, piece.header_end) if piece.kind == "def" else ()
-    return dict(reversed(found))
+    first = dict(reversed(found))
+    return {name: first[name] for name, _ in found}
 
 
 @remembered

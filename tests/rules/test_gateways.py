@@ -131,8 +131,7 @@ def test_a_compatible_server_may_have_fields_of_its_own(project):
     """)
 
 
-@each("work", itself="record_usage", in_a_helper="_write")
-def test_a_recorder_in_another_file_may_have_its_own_guard(project, work):
+def test_a_recorder_in_another_file_may_have_its_own_guard(project):
     app = """
         from store import Tracker
 
@@ -145,12 +144,9 @@ def test_a_recorder_in_another_file_may_have_its_own_guard(project, work):
                 raise
             return result
     """
-    store = f"""
+    store = """
         class Tracker:
             def record_usage(self, ok):
-                self._write(ok)
-
-            def {work}(self, ok):
                 try:
                     self.table.put(ok)
                 except Exception:

@@ -179,6 +179,13 @@ def test_one_reading_of_the_clock_that_is_handed_to_two_prompts(project):
             uncached = usage.input_tokens
             return uncached > 200_000
     """,
+    deep_copy_of_a_reply="""
+        import copy
+
+        def total(client, turns):
+            kept = copy.deepcopy(client.messages.create(model="m", messages=turns))
+            return kept.usage.prompt_tokens  # expect: LU106
+    """,
     either_of_two_optional_results="""
         def last_usage(client, request):
             found = None
