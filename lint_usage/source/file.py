@@ -61,9 +61,6 @@ class SourceFile:
     @cached_property
     def text(self) -> str:
         """The Python code, with `\\n` line ends. A notebook's code cells follow each other."""
-        return self._decoded()
-
-    def _decoded(self) -> str:
         if self.is_notebook:
             return "".join(cell.code for cell in self.cells)
         try:
@@ -78,8 +75,7 @@ class SourceFile:
         if original.isascii() and not self.is_notebook and not holds(original, b"\r"):
             return original
         try:
-            # Most files are searched and no more, so their text is not kept.
-            return narrow(self._decoded())
+            return narrow(self.text)
         except Unreadable:
             # Without its zero bytes UTF-16 shows its words too. In JSON the code's quotes are escaped.
             return original.replace(b"\0", b"").replace(b'\\"', b'"')

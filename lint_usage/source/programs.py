@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from functools import cache
+from itertools import islice
 
 from lint_usage.source.project import Project
 from lint_usage.source.searching import holds_any
@@ -17,7 +18,9 @@ def program_of(project: Project, path: str) -> list[str]:
 
     @cache
     def importers(target: str) -> list[str]:
-        return [one for one in project.importers(target) if target in project.imports.files(one)]
+        # A module that many files import is past the bound already, and to resolve all their imports takes long.
+        sure = (one for one in project.importers(target) if target in project.imports.files(one))
+        return list(islice(sure, _MAX_FILES + 1))
 
     above = _closure([path], importers)
     if above and all(_is_script(project, one) or importers(one) for one in above):

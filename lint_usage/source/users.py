@@ -49,6 +49,7 @@ class Users:
         self.of = cache(lambda piece, name: list(self._search(piece, name, self._reaching(piece, name))))
         self.first = cache(self._first)
         self.anywhere = cache(self._anywhere)
+        self._holding = cache(lambda word: [path for path in project.paths if holds(project.data(path), word)])
         self.constructing = cache(self._constructing)
         self.overrides = cache(self._overrides)
         self.methods_near = cache(self._methods_near)
@@ -64,9 +65,8 @@ class Users:
 
     def _anywhere(self, method: Piece) -> list[Piece]:
         """The first callers of a method, in files that need not import its class. It searches the whole project."""
-        call = f".{method.name}(".encode()
-        calling = (path for path in self._project.paths if holds(self._project.data(path), call))
-        return list(islice(self._search(method, method.name, map(self._project.outline, calling)), _FIRST_USERS))
+        outlines = map(self._project.outline, self._holding(f".{method.name}(".encode()))
+        return list(islice(self._search(method, method.name, outlines), _FIRST_USERS))
 
     def _reaching(self, piece: Piece, name: str) -> Iterator[Outline | None]:
         """A piece's own file, and those that mention `name` and may import it."""

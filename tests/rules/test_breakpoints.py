@@ -248,6 +248,8 @@ def test_marking_a_copy_of_turns_that_helpers_have_built(project, copying, expec
 
         def with_marker(turns):
             marked = {copying}
+            if isinstance(marked[-1]["content"], str):
+                marked[-1]["content"] = [{{"type": "text", "text": marked[-1]["content"]}}]
             marked[-1]["content"][-1]["cache_control"] = {{"type": "ephemeral"}}  {expectation}
             return marked
 

@@ -263,7 +263,7 @@ def _holds(container: Mutable, block: Mutable) -> bool:
     lineage = list(block.lineage()) if isinstance(block, Object) else []
     # An unknown value that has turned out to be a list still shares its members with what it was.
     members = [getattr(block, "children", None), *(o.parent.children for o in lineage if o.name == "[-1]" and o.parent)]
-    wanted = {block, *lineage, *(one for link in lineage for one in options(link))}
+    wanted = {block, *lineage, *(one for link in lineage for one in options(link) if isinstance(one, Mutable))}
     queue: list[Value] = [container]
     for value in queue:
         if value in wanted or (isinstance(value, Object) and any(value.children is m for m in members)):
