@@ -120,10 +120,10 @@ class Examiner:
         ev = Evaluation(self._screen, self._traits, self._settings.wrappers, root, via)
         found = drafting.problems(ev, self._settings.codes)
         drafts = [drafting.draft(ev, rule, problem, self._project.root) for rule, problem in found]
-        context = drafting.context(ev)
         results.drafts += drafts
         # A test makes up its replies, and a caller of an interface knows nothing of one adapter.
-        if context.followed and context.knows and not ev.chose_adapter and not self._traits.is_test(root.file.path):
+        may_overrule = ev.followed and not ev.chose_adapter and not self._traits.is_test(root.file.path)
+        if may_overrule and (context := drafting.context(ev)).knows:
             results.contexts.append(context)
         results.sightings.update(drafting.sightings(ev) if self._settings.inventory else ())
         if root.kind == "statement":

@@ -126,25 +126,26 @@ def _tells_provider(tested: Value, source: Source) -> bool:
     return tested in source.holder.lineage() or any(word in label(tested).lower() for word in _PROVIDER_HOLDERS)
 
 
-def is_zero(claim: Claim) -> bool:
-    return claim.holds if claim.kind == "none" else not claim.holds and claim.kind == "truthy"
+def shown_absent(claim: Claim) -> list[Reading]:
+    """The readings that a claim shows to be None or zero."""
+    is_zero = claim.holds if claim.kind == "none" else not claim.holds and claim.kind == "truthy"
+    count = count_in(claim.subject) if is_zero else None
+    return list(count.readings()) if count else []
 
 
 def _lacks_own_total(claim: Claim, source: Source, attribution: Attribution) -> bool:
     """A fallback for usage without a total is never run on a reply that has one. Bedrock's batch rows may have none."""
     dialect = attribution.dialect
-    count = count_in(claim.subject) if is_zero(claim) and (attribution.by_origin or not dialect.exclusive) else None
-    totals = (one for one in count.readings() if one.role is Role.TOTAL) if count else ()
-    return any(one.source is source and one.field in dialect.fields for one in totals)
+    absent = shown_absent(claim) if attribution.by_origin or not dialect.exclusive else []
+    return any(one.role is Role.TOTAL and one.source is source and one.field in dialect.fields for one in absent)
 
 
 def cache_kinds(source: Source, dialect: Dialect, claims: tuple[Claim, ...]) -> str:
     """The cache kinds that matter on a branch: not those known to be zero, nor reads in a rate limiter."""
     kinds = {kind for kind in "RW" if kind in dialect.kinds}
     for claim in claims:
-        count = count_in(claim.subject)
-        if count and is_zero(claim):
-            kinds -= {kind for kind, role in ROLE_OF_KIND.items() for r in count.readings() if r.role is role}
+        if absent := shown_absent(claim):
+            kinds -= {kind for kind, role in ROLE_OF_KIND.items() for r in absent if r.role is role}
         elif (
             claim.kind.startswith("has")
             and not claim.holds

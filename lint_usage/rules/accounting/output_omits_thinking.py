@@ -36,7 +36,7 @@ from typing import Any
 from lint_usage.analysis.counts import Formula, Source
 from lint_usage.analysis.evaluator import Evaluation
 from lint_usage.analysis.facts import Escape, Slot, Sum
-from lint_usage.analysis.joins import count_in, join
+from lint_usage.analysis.joins import join
 from lint_usage.analysis.values import MISSING, UNKNOWN, Const, Mutable, Object, Value, label, options
 from lint_usage.finding import Confidence
 from lint_usage.providers.apis import MODEL_WITHOUT_THINKING, THINKING_BUDGETS
@@ -44,7 +44,7 @@ from lint_usage.providers.dialects import DETAILS_OBJECTS, SDK_WITH_THINKING, SD
 from lint_usage.rules.accounting.cost_misprices_cache import is_money
 from lint_usage.rules.describing import count_problem, field_names
 from lint_usage.rules.exposure import reply_of
-from lint_usage.rules.judging import Judged, is_amended, is_tested_for_zero, is_zero, judged
+from lint_usage.rules.judging import Judged, is_amended, is_tested_for_zero, judged, shown_absent
 from lint_usage.rules.problem import Problem
 from lint_usage.rules.slots import final_slots, neighbours
 
@@ -90,8 +90,7 @@ def _lacks_thinking(one: Judged[Any]) -> bool:
 def _is_last_resort(one: Judged[Any], formula: Formula) -> bool:
     """It is worked out only where there is no candidates count."""
     claims = (claim for made in one.fact.count.sums if formula in made.count.formulas for claim in made.claims)
-    absent = filter(None, (count_in(claim.subject) for claim in claims if is_zero(claim)))
-    return any(reading.role is Role.OUTPUT for count in absent for reading in count.readings())
+    return any(reading.role is Role.OUTPUT for claim in claims for reading in shown_absent(claim))
 
 
 def _problem(ev: Evaluation, one: Judged[Any], what: str, verb: str) -> Problem:
